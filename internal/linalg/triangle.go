@@ -1,0 +1,138 @@
+package linalg
+
+import (
+	"github.com/farrier/farrier/internal/vec"
+)
+
+const (
+	// panelRows is how many rows a Triangle buffers between folds.
+	panelRows = 128
+	// panelStride is not a power of two, so that the elements of one buffered
+	// row fall in different cache sets.
+	panelStride = panelRows + vec.Pad
+	// groupColumns is how many columns of the panel stay in the first-level
+	// cache while the reflections are applied to them.
+	groupColumns = 16
+)
+
+// A Triangle reduces a stream of rows, the matrix A, to the upper-triangular R
+// with RᵀR = AᵀA and a non-negative diagonal. It is the R of a Householder QR
+// factorisation, so AᵀA is never formed and A may have any rank and any number of
+// rows. Its memory does not grow with the rows. A NaN or an infinity in a row
+// spreads to R.
+//
+// A Triangle is not safe for concurrent use: give each goroutine its own, and
+// [Triangle.Merge] them.
+type Triangle struct {
+	columns     int
+	count       int
+	r           []float64 // columns × columns
+	panel       []float64 // the buffered rows, transposed: column j starts at j*panelStride
+	buffered    int
+	reflections []reflection
+}
+
+// NewTriangle returns an empty Triangle for rows of the given length.
+func NewTriangle(columns int) *Triangle {
+	return &Triangle{
+		columns:     columns,
+		r:           make([]float64, columns*columns),
+		panel:       make([]float64, columns*panelStride),
+		reflections: make([]reflection, columns),
+	}
+}
+
+// AddRow appends a copy of row to A.
+func (t *Triangle) AddRow(row []float64) {
+	if len(row) != t.columns {
+		panic("linalg: row length differs from the triangle's")
+	}
+	t.buffer(row)
+	t.count++
+}
+
+// Row returns row i of R at full length, zeros included. The slice belongs to t:
+// it must not be changed, and is valid until the next AddRow, Merge or Reset.
+func (t *Triangle) Row(i int) []float64 {
+	t.flush()
+	end := (i + 1) * t.columns
+	return t.r[end-t.columns : end : end]
+}
+
+// Count returns the number of rows of A.
+func (t *Triangle) Count() int { return t.count }
+
+// Reset forgets every row.
+func (t *Triangle) Reset() {
+	clear(t.r)
+	t.count, t.buffered = 0, 0
+}
+
+// Merge appends the rows that were added to other, a different Triangle with the
+// same number of columns. Afterwards other still stands for its own rows.
+func (t *Triangle) Merge(other *Triangle) {
+	if other == t || other.columns != t.columns {
+		panic("linalg: Merge needs another triangle of the same size")
+	}
+	for i := range other.columns {
+		t.buffer(other.Row(i))
+	}
+	t.count += other.count
+}
+
+func (t *Triangle) buffer(row []float64) {
+	panel, at := t.panel, t.buffered
+	for _, v := range row {
+		panel[at] = v
+		at += panelStride
+	}
+	t.buffered++
+	if t.buffered == panelRows {
+		t.flush()
+	}
+}
+
+// flush triangularises R stacked on the panel. Reflection k zeroes column k of
+// the panel, and of R it touches row k alone.
+func (t *Triangle) flush() {
+	if t.buffered == 0 {
+		return
+	}
+	height := vec.Padded(t.buffered)
+	for j := range t.columns {
+		clear(t.panelColumn(j, height)[t.buffered:])
+	}
+	for start := 0; start < t.columns; start += groupColumns {
+		end := min(start+groupColumns, t.columns)
+		for k := range start {
+			t.reflect(k, start, end, height)
+		}
+		for k := start; k < end; k++ {
+			diagonal := &t.r[k*t.columns+k]
+			t.reflections[k], *diagonal = newReflection(*diagonal, t.panelColumn(k, height))
+			if k+1 < end {
+				t.reflect(k, k+1, end, height)
+			}
+		}
+	}
+	t.buffered = 0
+}
+
+func (t *Triangle) panelColumn(j, height int) []float64 {
+	return t.panel[j*panelStride:][:height]
+}
+
+// reflect applies reflection k to the columns from start up to end.
+func (t *Triangle) reflect(k, start, end, height int) {
+	h, v := t.reflections[k], t.panelColumn(k, height)
+	tops, group := t.r[k*t.columns:][start:end], t.panel[start*panelStride:]
+	var buffer [groupColumns]float64
+	weights := buffer[:len(tops)]
+	vec.RowDots(weights, group, panelStride, v)
+	for j, top := range tops {
+		dot := weights[j]
+		tops[j] = h.cosine*top + h.gain*dot
+		weights[j] = -h.gain * (top + dot)
+	}
+	vec.RankOne(group, panelStride, weights, v)
+}

@@ -1,0 +1,16 @@
+// Package vec holds the float64 kernels under the samplers' inner loops.
+//
+// Each kernel has a pure-Go form and, on amd64, assembly forms that are chosen
+// at start-up from the processor's features. The build tag purego leaves the
+// assembly out. The forms add in different orders, so their results differ by
+// rounding; within one form a result depends on the values and shapes alone,
+// never on where the slices lie in memory.
+//
+// The matrix kernels take a row-major block a whose row i is
+// a[i*stride : i*stride+width]. The width is a multiple of [Pad], which callers
+// reach by padding with zeros, and at most the stride. The number of rows is
+// arbitrary, zero included.
+//
+// No kernel allocates or lets an argument escape. An output must not overlap an
+// input. Shapes that do not agree are a bug in the caller, and panic.
+package vec

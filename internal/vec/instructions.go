@@ -1,0 +1,19 @@
+package vec
+
+// An instructionSet names one form of the kernels. A processor that runs one
+// form also runs those before it.
+type instructionSet uint8
+
+const (
+	portable instructionSet = iota
+	avx2
+	avx512
+)
+
+// active is the form in use. Only tests change it.
+var active = bestInstructionSet()
+
+// InstructionSet names the kernels in use: "avx512", "avx2" or "go".
+func InstructionSet() string {
+	return [...]string{portable: "go", avx2: "avx2", avx512: "avx512"}[active]
+}

@@ -1,0 +1,53 @@
+package vec
+
+func bestInstructionSet() instructionSet { return portable }
+
+// Without assembly these names are never reached; they let the dispatch compile.
+
+func dotAVX2(x, y []float64) float64 { return dotGo(x, y) }
+
+func axpyAVX2(dst []float64, a float64, x []float64) { axpyGo(dst, a, x) }
+
+func axpyDotAVX2(dst []float64, a float64, x, next []float64) float64 {
+	return axpyDotGo(dst, a, x, next)
+}
+
+func combineAVX2(dst, a []float64, stride int, weights []float64) {
+	combineGo(dst, a, stride, weights)
+}
+
+func rowDotsAVX2(dst, a []float64, stride int, x []float64) { rowDotsGo(dst, a, stride, x) }
+
+func rowDotsAtAVX2(dst, a []float64, stride int, rows []int32, x []float64) {
+	rowDotsAtGo(dst, a, stride, rows, x)
+}
+
+func rankOneAVX2(a []float64, stride int, weights, x []float64) { rankOneGo(a, stride, weights, x) }
+
+func crossAVX2(dst []float64, dstStride int, a []float64, aStride, aRows int, b []float64, bStride, bRows, width int) {
+	crossGo(dst, dstStride, a, aStride, aRows, b, bStride, bRows, width)
+}
+
+func dotAVX512(x, y []float64) float64 { return dotGo(x, y) }
+
+func axpyAVX512(dst []float64, a float64, x []float64) { axpyGo(dst, a, x) }
+
+func axpyDotAVX512(dst []float64, a float64, x, next []float64) float64 {
+	return axpyDotGo(dst, a, x, next)
+}
+
+func combineAVX512(dst, a []float64, stride int, weights []float64) {
+	combineGo(dst, a, stride, weights)
+}
+
+func rowDotsAVX512(dst, a []float64, stride int, x []float64) { rowDotsGo(dst, a, stride, x) }
+
+func rowDotsAtAVX512(dst, a []float64, stride int, rows []int32, x []float64) {
+	rowDotsAtGo(dst, a, stride, rows, x)
+}
+
+func rankOneAVX512(a []float64, stride int, weights, x []float64) { rankOneGo(a, stride, weights, x) }
+
+func crossAVX512(dst []float64, dstStride int, a []float64, aStride, aRows int, b []float64, bStride, bRows, width int) {
+	crossGo(dst, dstStride, a, aStride, aRows, b, bStride, bRows, width)
+}
