@@ -1,5 +1,7 @@
 package vec
 
+//go:generate go run -C gen . -pkg vec -out ../kernels_amd64.s -stubs ../kernels_amd64.go
+
 // An instructionSet names one form of the kernels. A processor that runs one
 // form also runs those before it.
 type instructionSet uint8
@@ -14,6 +16,8 @@ const (
 var active = bestInstructionSet()
 
 // InstructionSet names the kernels in use: "avx512", "avx2" or "go".
-func InstructionSet() string {
-	return [...]string{portable: "go", avx2: "avx2", avx512: "avx512"}[active]
+func InstructionSet() string { return active.String() }
+
+func (s instructionSet) String() string {
+	return [...]string{portable: "go", avx2: "avx2", avx512: "avx512"}[s]
 }

@@ -1,3 +1,5 @@
+//go:build !amd64 || purego
+
 package vec
 
 func bestInstructionSet() instructionSet { return portable }
