@@ -1,0 +1,101 @@
+package table
+
+import (
+	"math"
+	"math/bits"
+)
+
+// powersOfFive holds every 5^k below 2^63.
+var powersOfFive = func() (p [28]uint64) {
+	p[0] = 1
+	for k := 1; k < len(p); k++ {
+		p[k] = 5 * p[k-1]
+	}
+	return p
+}()
+
+// parsePlain reads the common case, a sign, digits with a decimal mark and an
+// exponent, to the nearest float64. It declines more than 19 significant digits,
+// extreme exponents and everything else. With mark 0 it reads no fractions.
+func parsePlain(cell []byte, mark byte) (value float64, ok bool) {
+	if len(cell) == 0 {
+		return 0, false
+	}
+	var negative uint64
+	if cell[0] == '-' {
+		negative = 1
+	}
+	start := int(negative)
+	mantissa, i := appendDigits(0, cell, start)
+	digits, exponent := i-start, 0
+	if i < len(cell) && cell[i] == mark && mark != 0 {
+		fraction := i + 1
+		mantissa, i = appendDigits(mantissa, cell, fraction)
+		exponent = fraction - i
+		digits -= exponent
+	}
+	for j := start; digits > 19 && (cell[j] == '0' || cell[j] == mark); j++ {
+		if cell[j] == '0' {
+			digits--
+		}
+	}
+	if digits == 0 || digits > 19 {
+		return 0, false
+	}
+	if i < len(cell) {
+		power, ok := parseExponent(cell[i:])
+		if !ok {
+			return 0, false
+		}
+		exponent += power
+	}
+
+	switch exact := mantissa < 1<<53; {
+	// One operation on two exact numbers rounds correctly (Clinger 1990).
+	case exact && -22 <= exponent && exponent <= 0:
+		value = float64(int64(mantissa)) / math.Pow10(-exponent)
+	case exact && 0 < exponent && exponent <= 22:
+		value = float64(int64(mantissa)) * math.Pow10(exponent)
+	case mantissa != 0 && -len(powersOfFive) < exponent && exponent <= 0:
+		value = divideByPowerOfTen(mantissa, -exponent)
+	default:
+		return 0, false
+	}
+	return math.Float64frombits(math.Float64bits(value) | negative<<63), true
+}
+
+// appendDigits extends n with the digits that start at text[i], and says where they end.
+func appendDigits(n uint64, text []byte, i int) (uint64, int) {
+	for ; i < len(text) && text[i]-'0' <= 9; i++ {
+		n = 10*n + uint64(text[i]-'0')
+	}
+	return n, i
+}
+
+// parseExponent reads the whole of a text such as "e-07".
+func parseExponent(text []byte) (int, bool) {
+	if len(text) < 2 || len(text) > 8 || text[0]|0x20 != 'e' {
+		return 0, false
+	}
+	sign, start := 1, 1
+	switch text[1] {
+	case '-':
+		sign, start = -1, 2
+	case '+':
+		start = 2
+	}
+	n, end := appendDigits(0, text, start)
+	return sign * int(n), end > start && end == len(text)
+}
+
+// divideByPowerOfTen rounds n / 10^k = (n / 5^k) / 2^k correctly. The integer
+// quotient is scaled to 63 or 64 bits, ten more than a float64 keeps, and its
+// last bit records any remainder so that a near tie is not taken for a tie.
+func divideByPowerOfTen(n uint64, k int) float64 {
+	up, down := bits.LeadingZeros64(n), bits.LeadingZeros64(powersOfFive[k])
+	n <<= up
+	quotient, remainder := bits.Div64(n>>1, n<<63, powersOfFive[k]<<down)
+	const bias = 1023
+	scale := math.Float64frombits(uint64(bias+down-up-63-k) << 52)
+	return float64(quotient|min(remainder, 1)) * scale
+}

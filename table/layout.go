@@ -1,0 +1,252 @@
+package table
+
+import (
+	"bytes"
+	"fmt"
+	"math"
+	"regexp"
+	"slices"
+	"strings"
+)
+
+// A shape sums up one leading record under one separator.
+type shape struct {
+	start          position
+	width          int // cells, with the empty ones
+	filled         int
+	words, numbers int
+	endLine        int
+	comment        bool
+}
+
+var (
+	sepLine = regexp.MustCompile(`^"?(?i:sep)=([[:punct:]\t])"?[,;\t ]*\n`)
+	// signatures are the first bytes of zip (so xlsx), xls and gzip files.
+	signatures = []string{"PK\x03\x04", "\xd0\xcf\x11\xe0", "\x1f\x8b"}
+)
+
+// readLayout finds the separator and the header, and stops before the first row.
+func (r *Reader) readLayout() error {
+	s := &r.scanner
+	s.fill()
+	for _, signature := range signatures {
+		if bytes.HasPrefix(s.buf, []byte(signature)) {
+			return r.errorf(0, noColumn, "this is a workbook or a compressed file, not text; save or unpack it as CSV")
+		}
+	}
+	if first, _, whole := bytes.Cut(s.buf, []byte{'\n'}); whole && !isText(first) || bytes.IndexByte(first, 0) >= 0 {
+		return r.errorf(1, noColumn, notText)
+	}
+	separators := []byte("\t;,|")
+	if m := sepLine.FindSubmatch(s.buf); m != nil {
+		separators, s.at = m[1], position{offset: len(m[0]), lines: 1}
+	}
+	shapes, width, err := r.chooseSeparator(separators)
+	if err != nil {
+		return err
+	}
+	if len(shapes) == 0 {
+		return r.errorf(0, noColumn, "the file is empty, or its first %d lines are", sampleRecords)
+	}
+	header := findHeader(shapes, width)
+	if header > 0 {
+		title, _, _ := bytes.Cut(s.buf[shapes[0].start.offset:], []byte{'\n'})
+		r.notef("skipped %s above the header on line %d, starting with %s",
+			count(header, "line"), shapes[header].start.lines+1, quote(title))
+	}
+	s.at = shapes[header].start
+	return r.readHeader(width)
+}
+
+// chooseSeparator settles on the separator that gives the most records of one
+// width, and the most numbers in them. The earlier one wins a tie.
+func (r *Reader) chooseSeparator(separators []byte) (shapes []shape, width int, err error) {
+	best, chosen := math.Inf(-1), separators[0]
+	for _, sep := range separators {
+		r.scanner.sep = sep
+		tried, failure := r.sampleShapes()
+		usual, score := usualWidth(tried), 0.0
+		for _, s := range tried {
+			if s.width == usual && usual > 1 && !s.comment {
+				score += 1 + float64(s.numbers)/float64(s.width)
+			}
+		}
+		// Where nothing splits the lines, a failure is the likely reason; otherwise
+		// the file has one column, and commas in it should be refused.
+		if failure != nil {
+			score += 0.5
+		} else if score == 0 && sep == ',' {
+			score = 0.25
+		}
+		if score > best {
+			best, chosen, shapes, width, err = score, sep, tried, usual, failure
+		}
+	}
+	r.scanner.sep = chosen
+	return shapes, width, err
+}
+
+func (r *Reader) sampleShapes() (shapes []shape, err error) {
+	err = r.scanner.sample(func(start position) {
+		cells := r.scanner.cells
+		s := shape{start: start, endLine: r.scanner.at.lines, width: len(cells), comment: bytes.HasPrefix(cells[0], []byte{'#'})}
+		for _, cell := range cells {
+			switch got, _ := readAny(cell); got.class {
+			case numberCell:
+				s.numbers++
+			case textCell:
+				s.words++
+			}
+			s.filled += min(len(cell), 1)
+		}
+		shapes = append(shapes, s)
+	})
+	return shapes, err
+}
+
+// usualWidth is the most common width, giving weight to records that hold numbers.
+func usualWidth(shapes []shape) (width int) {
+	votes := map[int]int{}
+	for _, s := range shapes {
+		if votes[s.width] += 2 * min(s.numbers, 2); !s.comment {
+			votes[s.width]++
+		}
+		if votes[s.width] >= votes[width] {
+			width = s.width
+		}
+	}
+	return width
+}
+
+// findHeader picks, from the records above the first row of data, the one that
+// comes closest to a name for every column. If they are all titles, the header is
+// that first row: names can be numbers, such as wavelengths.
+func findHeader(shapes []shape, width int) int {
+	columns := 0
+	for _, s := range shapes {
+		if s.width == width {
+			columns = max(columns, s.filled)
+		}
+	}
+	header, best := 0, math.Inf(1)
+	for i, s := range shapes {
+		isData := !s.comment && 2*s.filled > columns && (s.numbers >= 2 || s.numbers == 1 && s.filled >= 3)
+		if isData {
+			h := shapes[header]
+			if h.filled == 1 || (h.comment || h.width != width) && 2*h.filled <= columns {
+				return i
+			}
+			break
+		}
+		misfit := math.Abs(float64(s.words - columns))
+		if s.comment {
+			misfit += 1.5
+		}
+		// Of two equals the first is the header, unless an empty line parts them.
+		if misfit < best || misfit == best && s.start.lines > shapes[i-1].endLine {
+			header, best = i, misfit
+		}
+	}
+	return header
+}
+
+// A preview sums up the leading rows, to check the header against.
+type preview struct {
+	extent         int  // the furthest column with a value
+	nameOverNumber bool // a word in the header has a number below it
+	// What the first column holds.
+	labels, fractions, disordered, repeats bool
+}
+
+func (r *Reader) previewRows() (p preview, err error) {
+	var words []int
+	for j, name := range r.header {
+		if got, _ := readAny([]byte(name)); got.class == textCell {
+			words = append(words, j)
+		}
+	}
+	seen, previous := map[string]bool{}, math.Inf(-1)
+	err = r.scanner.sample(func(start position) {
+		cells := r.scanner.cells
+		if r.isHeader(cells) {
+			return
+		}
+		p.extent = max(p.extent, extent(cells))
+		p.nameOverNumber = p.nameOverNumber || slices.ContainsFunc(words, func(j int) bool {
+			got, _ := readAny(cells[min(j, len(cells)-1)])
+			return got.class == numberCell
+		})
+		got, mark := readAny(cells[0])
+		quoted := r.scanner.buf[start.offset] == '"'
+		p.labels = p.labels || got.class == textCell
+		p.fractions = p.fractions || mark != 0
+		p.disordered = p.disordered || !quoted && !(got.value > previous)
+		p.repeats = p.repeats || seen[string(cells[0])]
+		seen[string(cells[0])], previous = true, got.value
+	})
+	return p, err
+}
+
+// readHeader names the columns. Most rows have the given width.
+func (r *Reader) readHeader(width int) error {
+	s := &r.scanner
+	if err := s.next(); err != nil {
+		return err
+	}
+	r.headerLine, r.widest = s.line, max(width, len(s.cells))
+	written := len(s.cells)
+	var numbers []float64
+	for j, cell := range s.cells[:extent(s.cells)] {
+		if !isText(cell) {
+			return r.errorf(s.line, j, notText)
+		}
+		if got, _ := readAny(cell); got.class == numberCell {
+			numbers = append(numbers, got.value)
+		}
+		r.header = append(r.header, string(cell))
+	}
+	rows, err := r.previewRows()
+	if err != nil {
+		return err
+	}
+	// Years or wavelengths, in order after a column of labels, are names.
+	series := len(numbers) >= 2 && len(numbers) < len(r.header) && slices.IsSorted(numbers) && numbers[0] >= 100
+	if len(numbers) > 0 && !rows.nameOverNumber && !series {
+		return r.errorf(r.headerLine, noColumn, "there is no header: this line holds values (%s); add a line of column names above it", list(r.header))
+	}
+
+	for _, name := range r.header {
+		r.names = append(r.names, strings.ReplaceAll(name, `""`, `"`))
+	}
+	switch n := len(r.names); {
+	case written == n && width == n+1 && rows.extent == width && !rows.repeats &&
+		(rows.labels || !rows.fractions && !rows.disordered):
+		r.names, r.hasRowNames = slices.Insert(r.names, 0, "row names"), true
+		r.notef("the header is one name short, so the first column is taken for row names, as R writes them")
+	case r.names[0] == "" && (rows.labels || !rows.fractions):
+		r.names[0], r.hasRowNames = "row names", true
+	case r.names[0] == "Unnamed: 0": // pandas' name for row names that it has read back
+		r.hasRowNames = true
+	}
+	for len(r.names) < min(written, rows.extent) {
+		r.names = append(r.names, "")
+	}
+	var unnamed []string
+	for j, name := range r.names {
+		if name == "" {
+			r.names[j] = fmt.Sprintf("column %d", j+1)
+			unnamed = append(unnamed, r.names[j])
+		}
+	}
+	if len(unnamed) > 0 {
+		r.notef("columns without a name are called by their place: %s", list(unnamed))
+	}
+	return nil
+}
+
+// isHeader reports whether a record repeats the header, as where files were joined.
+func (r *Reader) isHeader(cells [][]byte) bool {
+	return slices.EqualFunc(cells[:extent(cells)], r.header, func(cell []byte, name string) bool {
+		return string(cell) == name
+	})
+}

@@ -1,0 +1,75 @@
+package table
+
+import (
+	"slices"
+	"strings"
+
+	"golang.org/x/text/unicode/norm"
+)
+
+// Columns returns the names as written, without surrounding spaces. An unnamed
+// first column of labels or whole numbers is called "row names", and any other
+// unnamed column is called by its place, as in "column 3".
+func (r *Reader) Columns() []string { return slices.Clone(r.names) }
+
+// Find returns the index of the column with the given name. Letter case, spacing
+// and the encoding of accents count only where columns differ in nothing else.
+func (r *Reader) Find(name string) (int, error) {
+	if r.byName == nil {
+		r.byName = make(map[string][]int, len(r.names))
+		for j, name := range r.names {
+			key := fold(name)
+			r.byName[key] = append(r.byName[key], j)
+		}
+	}
+	name = strings.TrimSpace(name)
+	matches := r.byName[fold(name)]
+	if exact := slices.DeleteFunc(slices.Clone(matches), func(j int) bool { return r.names[j] != name }); len(exact) > 0 {
+		matches = exact
+	}
+	switch len(matches) {
+	case 0:
+		return 0, r.errorf(r.headerLine, noColumn, "no column is named %s; %s", quote(name), r.suggest(fold(name)))
+	case 1:
+		return matches[0], nil
+	}
+	a, b := matches[0], matches[1]
+	return 0, r.errorf(r.headerLine, noColumn, "%s could be column %d (%s) or column %d (%s); rename one of them",
+		quote(name), a+1, quote(r.names[a]), b+1, quote(r.names[b]))
+}
+
+func fold(name string) string {
+	return strings.ToLower(strings.Join(strings.Fields(norm.NFKC.String(name)), " "))
+}
+
+func (r *Reader) suggest(key string) string {
+	if len(r.names) == 1 {
+		return "the only column is " + list(r.names) + " (columns are separated by commas, semicolons or tabs)"
+	}
+	var near []string
+	for _, name := range r.names {
+		if resembles(key, fold(name)) {
+			near = append(near, name)
+		}
+	}
+	if len(near) > 0 {
+		return "did you mean " + list(near) + "?"
+	}
+	return "the columns are " + list(r.names)
+}
+
+// resembles reports whether what was typed is part of a name, or differs from it
+// in one short stretch, as after a slip of the fingers.
+func resembles(typed, name string) bool {
+	if len(typed) >= 3 && strings.Contains(name, typed) {
+		return true
+	}
+	allowed := min(len(typed)/2, 2)
+	for typed != "" && name != "" && typed[0] == name[0] {
+		typed, name = typed[1:], name[1:]
+	}
+	for typed != "" && name != "" && typed[len(typed)-1] == name[len(name)-1] {
+		typed, name = typed[:len(typed)-1], name[:len(name)-1]
+	}
+	return max(len(typed), len(name)) <= allowed
+}

@@ -1,0 +1,237 @@
+package table
+
+import (
+	"errors"
+	"hash/maphash"
+	"io"
+	"math"
+
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+)
+
+// Reader reads a table in one pass. Choose columns with [Reader.Require] and then
+// [Reader.Select], call [Reader.Next] until it is false, and check [Reader.Err]:
+// only then is it certain that the rows were what they seemed.
+type Reader struct {
+	file    string
+	scanner scanner
+	err     error // errEnd after a complete pass
+
+	header      []string // as in the file
+	headerLine  int
+	widest      int // the most cells in a row, with the empty ones at the right
+	hasRowNames bool
+	names       []string
+	byName      map[string][]int
+
+	columns     []column
+	mark        byte // the decimal mark; 0 until a number shows it
+	markAssumed bool
+	seen        map[uint64]struct{} // hashes of the values in Identifier columns
+	seed        maphash.Seed
+
+	// These have an element for each selected column.
+	selected []int
+	plain    []bool // parsePlain is all that the column's numbers need
+	row      []float64
+	sums     []float64
+
+	rows, line int
+
+	notes                                           []string
+	examples                                        [len(remarkTexts)]sighting
+	emptyRows, repeatedHeaders, longRows, totalRows occurrences
+}
+
+// NewReader reads the header from src. The name stands for the file in errors.
+func NewReader(src io.Reader, name string) (*Reader, error) {
+	text := transform.NewReader(src, unicode.BOMOverride(transform.Nop))
+	r := &Reader{
+		file:    name,
+		scanner: scanner{file: name, src: text, keep: true},
+		seen:    map[uint64]struct{}{},
+		seed:    maphash.MakeSeed(),
+	}
+	if err := r.readLayout(); err != nil {
+		return nil, err
+	}
+	r.columns = make([]column, len(r.names))
+	return r, nil
+}
+
+// Require says, before Select, that these columns are wanted as numbers, as a
+// response is. Any text in them is an error, and none is an identifier by its name.
+func (r *Reader) Require(columns ...int) {
+	for _, j := range columns {
+		r.columns[j].required = true
+	}
+}
+
+// Select chooses the columns of [Reader.Row], by index and in order. The others
+// are not read and may hold anything. It may be called once, before Next; without
+// it every column is read. It fails if two of the columns have the same name.
+func (r *Reader) Select(columns []int) error {
+	if r.selected != nil {
+		return errors.New("table: the columns have already been selected")
+	}
+	n := len(columns)
+	r.selected = append(make([]int, 0, n), columns...)
+	r.plain, r.row, r.sums = make([]bool, n), make([]float64, n), make([]float64, n)
+	taken := make(map[string]int, n)
+	for _, j := range columns {
+		if other, ok := taken[r.names[j]]; ok {
+			r.err = r.errorf(r.headerLine, j, "column %d has the same name; rename one of them", other+1)
+			return r.err
+		}
+		taken[r.names[j]] = j
+	}
+	r.err = r.survey()
+	r.scanner.keep = false
+	return r.err
+}
+
+// Next moves to the next row. It is false at the end of the file or after an error.
+func (r *Reader) Next() bool {
+	if r.selected == nil {
+		all := make([]int, len(r.names))
+		for j := range all {
+			all[j] = j
+		}
+		r.err = r.Select(all)
+	}
+	if r.err != nil {
+		return false
+	}
+	if r.err = r.nextRecord(); r.err == nil {
+		r.err = r.readRow()
+	} else if errors.Is(r.err, errEnd) {
+		r.err = r.finish()
+	}
+	return r.err == nil
+}
+
+// Row returns the selected columns of the current row, with NaN for a missing
+// value. The next call of Next overwrites it, and the caller must not change it.
+func (r *Reader) Row() []float64 { return r.row }
+
+// Line returns the line on which the current row starts, from 1.
+func (r *Reader) Line() int { return r.line }
+
+// Err returns the [*Error] that stopped Next, or nil. A file without rows is an error.
+func (r *Reader) Err() error {
+	if errors.Is(r.err, errEnd) {
+		return nil
+	}
+	return r.err
+}
+
+// Kind returns what a column holds. It is known from the leading rows after Select
+// and final after the last row. In between, only two things can change: Empty can
+// become any kind, and Identifier can become Text.
+func (r *Reader) Kind(column int) Kind { return r.columns[column].kind }
+
+// CheckNumeric returns nil for a Number column. For any other it returns an
+// [*Error] that says what the column holds, with the first such value read so far.
+func (r *Reader) CheckNumeric(column int) error {
+	c := &r.columns[column]
+	if c.kind == Number {
+		return nil
+	}
+	cause := [...]string{
+		Unread:     "the column was not read",
+		Empty:      "the column has no values",
+		Identifier: "the column holds identifiers, not numbers",
+		Date:       "the column holds dates or times, not numbers",
+		Text:       "the column holds text, not numbers",
+	}[c.kind]
+	if c.first.line > 0 {
+		cause += ": " + quote(c.first.cell)
+	}
+	return r.errorf(c.first.line, column, "%s", cause)
+}
+
+// nextRecord moves to the next record that is a row of data.
+func (r *Reader) nextRecord() error {
+	s, n := &r.scanner, len(r.names)
+	empty := r.emptyRows // those after the last row are not worth a note
+	for {
+		if err := s.next(); err != nil {
+			return err
+		}
+		switch used := extent(s.cells); {
+		case used == 0:
+			empty.add(s.line)
+		case r.isHeader(s.cells):
+			r.repeatedHeaders.add(s.line)
+		case len(s.cells) < n:
+			return r.errorf(s.line, len(s.cells), "the row ends before this column: it has %s, starting with %s, and the header on line %d has %d",
+				count(len(s.cells), "cell"), quote(s.cells[0]), r.headerLine, n)
+		case used > n || len(s.cells) > r.widest:
+			return r.errorf(s.line, n, "the row has %d cells and the header on line %d has %s; is a name missing, or is there an unquoted %q in a value?",
+				len(s.cells), r.headerLine, count(n, "name"), s.sep)
+		default:
+			if s.at.lines > s.line {
+				r.longRows.add(s.line)
+			}
+			if r.columns[0].kind == Unread && isTotalLabel(s.cells[0]) {
+				r.totalRows.add(s.line)
+			}
+			r.emptyRows, r.line = empty, s.line
+			return nil
+		}
+	}
+}
+
+func (r *Reader) readRow() error {
+	cells, row, sums, plain := r.scanner.cells, r.row, r.sums, r.plain
+	for i, j := range r.selected {
+		value, ok := parsePlain(cells[j], r.mark)
+		if !ok || !plain[i] {
+			var err error
+			if value, err = r.readCell(j, cells[j]); err != nil {
+				return err
+			}
+			c := &r.columns[j]
+			plain[i] = c.kind == Number && c.first.line > 0 && c.unit == 0
+		}
+		if row[i] = value; !math.IsNaN(value) {
+			sums[i] += value
+		}
+	}
+	r.rows++
+	return nil
+}
+
+// finish makes the checks that need the whole file, and returns errEnd if they pass.
+func (r *Reader) finish() error {
+	if r.rows == 0 {
+		return r.errorf(r.headerLine, noColumn, "there are no rows below the header")
+	}
+	for _, j := range r.selected {
+		if c := &r.columns[j]; c.texts > 0 && c.numbers >= c.texts {
+			return r.strayText(j, c.first)
+		}
+	}
+	if r.endsWithTotals() {
+		return r.errorf(r.line, noColumn, "this last row holds the totals of the rows above it; delete it")
+	}
+	return errEnd
+}
+
+// endsWithTotals reports whether the last row is the sum of the others, as far as
+// rounded figures show, in at least two columns and in most of those it fills.
+// Fewer than five rows could be so by chance, and so could small counts.
+func (r *Reader) endsWithTotals() bool {
+	filled, equal := 0, 0
+	for i, last := range r.row {
+		if math.IsNaN(last) || last == 0 {
+			continue
+		}
+		filled++
+		if above := r.sums[i] - last; last != 1 && last != 2 && math.Abs(last-above) <= 1e-3*math.Abs(last) {
+			equal++
+		}
+	}
+	return r.rows >= 5 && equal >= 2 && 2*equal > filled
+}
