@@ -29,9 +29,15 @@ func (d NormalMeans) Mean() float64 {
 // Variance returns Var[β | Y] = E[1 − k | Y] + Y² Var[k | Y].
 func (d NormalMeans) Variance() float64 {
 	posterior := d.Shrinkage()
-	mean := posterior.Mean()
+	// k and 1 − k have the same variance, and the smaller one is the more precise.
+	smaller := func(k, _ float64) float64 { return k }
+	mean := posterior.expect(smaller)
+	if mean > 0.5 {
+		smaller = func(_, rest float64) float64 { return rest }
+		mean = posterior.expect(smaller)
+	}
 	return posterior.expect(func(k, rest float64) float64 {
-		deviation := d.Y * (k - mean)
+		deviation := d.Y * (smaller(k, rest) - mean)
 		return rest + deviation*deviation
 	})
 }

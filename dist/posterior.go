@@ -74,10 +74,11 @@ func (d ShrinkagePosterior) tails(k float64) tails {
 	}
 	logScale := (math.Log1p(-k) - ln(k)) / 2
 	lower, upper := d.mass(logScale, math.Inf(1)), d.mass(math.Inf(-1), logScale)
-	if total := lower + upper; lower < upper {
+	total := lower + upper
+	if lower < upper {
 		return lowerTail(lower/total, logQuotient(lower, total))
 	}
-	return upperTail(upper/(lower+upper), logQuotient(upper, lower+upper))
+	return upperTail(upper/total, logQuotient(upper, total))
 }
 
 // Quantile returns the k at which the CDF reaches p.

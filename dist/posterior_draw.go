@@ -20,6 +20,10 @@ import (
 // exceeds 3 log 2, which keeps the rate in signalEnvelope positive.
 const weakSignal = 2.1
 
+// overwhelmingSignal is the h past which k > ½ has a probability under 1e-200 at
+// any valid τ, far finer than a uniform draw can select.
+const overwhelmingSignal = 1000
+
 // drawOdds returns a draw of w/k and the number of proposals it took.
 func (d ShrinkagePosterior) drawOdds(rng *rand.Rand) (odds float64, rounds int) {
 	h := d.Y * d.Y / 2
@@ -120,7 +124,7 @@ func (e *signalEnvelope) fit(tau, h float64) {
 	e.tilt = (3 - 2*tau*tau) * math.Ln2
 	e.rate = h - e.tilt
 	e.kept, e.peakShare = 1, 1
-	if h > 1000 { // the spike holds less than 1e-200 of the mass at any valid τ
+	if h > overwhelmingSignal {
 		e.spike.tauSquared = tau * tau
 		return
 	}

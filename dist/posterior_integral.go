@@ -47,7 +47,8 @@ func (d ShrinkagePosterior) integrate(from, to float64, f func(k, rest float64) 
 			scale := math.Exp(next + (t-next)*node.at)
 			k, rest := factorsFromScale(scale)
 			prior := 2 / (math.Pi * (scale/d.Tau + d.Tau/scale))
-			weight := (t - next) * node.weight * prior * math.Sqrt(k) * math.Exp(logHeadroom-h*k)
+			likelihood := math.Exp(logHeadroom-h*k) / math.Hypot(1, scale)
+			weight := (t - next) * node.weight * prior * likelihood
 			mass += weight
 			moment += weight * f(k, rest)
 		}

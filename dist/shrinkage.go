@@ -64,11 +64,13 @@ func (d Shrinkage) tails(x float64) tails {
 }
 
 // Quantile returns the x at which the CDF reaches p.
-func (d Shrinkage) Quantile(p float64) float64 { return 1 / (1 + d.oddsAtQuantile(p)) }
+func (d Shrinkage) Quantile(p float64) float64 { return factorFromOdds(d.oddsAtQuantile(p)) }
 
 // ComplementQuantile returns 1 − Quantile(p), accurately even where Quantile
 // rounds to 1. It falls as p rises.
-func (d Shrinkage) ComplementQuantile(p float64) float64 { return 1 / (1 + 1/d.oddsAtQuantile(p)) }
+func (d Shrinkage) ComplementQuantile(p float64) float64 {
+	return factorFromOdds(1 / d.oddsAtQuantile(p))
+}
 
 // oddsAtQuantile returns (1 − k)/k at k = Quantile(p).
 func (d Shrinkage) oddsAtQuantile(p float64) float64 {
