@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"gonum.org/v1/gonum/dsp/fourier"
+	"gonum.org/v1/gonum/floats"
 )
 
 // Autocorrelation returns the sample autocorrelations of one chain at lags 0 to
@@ -40,24 +41,20 @@ type autocovariance struct {
 	power    []complex128
 }
 
-const (
-	// lagBlock is the number of lags that one pass over the chains sums.
-	lagBlock = 8
-	// fftCost is the time of the FFT, in directly summed lags per bit of length.
-	fftCost = 16
-)
+// fftCost is the time of the FFT, in directly summed lags per bit of length.
+const fftCost = 16
 
 // reset starts on new chains.
 func (a *autocovariance) reset(chains []float64, length int) {
 	a.chains, a.length = chains, length
-	a.sums = slices.Grow(a.sums[:0], length+lagBlock)
+	a.sums = slices.Grow(a.sums[:0], length)
 }
 
 // at returns the autocovariance at a lag below the chains' length.
 func (a *autocovariance) at(lag int) float64 {
 	for lag >= len(a.sums) {
 		if len(a.sums) < fftCost*bits.Len(uint(a.length)) {
-			a.sumBlock()
+			a.sumLag()
 		} else {
 			a.transform()
 		}
@@ -65,38 +62,13 @@ func (a *autocovariance) at(lag int) float64 {
 	return a.sums[lag] / float64(len(a.chains))
 }
 
-// sumBlock appends the next lagBlock lags to a.sums.
-func (a *autocovariance) sumBlock() {
-	lag := len(a.sums)
-	var sums [lagBlock]float64
+// sumLag appends the next lag to a.sums.
+func (a *autocovariance) sumLag() {
+	lag, sum := len(a.sums), 0.0
 	for chain := range slices.Chunk(a.chains, a.length) {
-		addProducts(&sums, chain, chain[lag:])
+		sum += floats.Dot(chain[:len(chain)-lag], chain[lag:])
 	}
-	a.sums = append(a.sums, sums[:]...)
-}
-
-// addProducts adds Σ x[i] y[i+k] to sums[k], for a y no longer than x. The sums
-// are independent, so the processor overlaps them.
-func addProducts(sums *[lagBlock]float64, x, y []float64) {
-	var s0, s1, s2, s3, s4, s5, s6, s7 float64
-	whole := max(len(y)-lagBlock+1, 0)
-	for i, v := range x[:whole] {
-		w := (*[lagBlock]float64)(y[i : i+lagBlock])
-		s0 += v * w[0]
-		s1 += v * w[1]
-		s2 += v * w[2]
-		s3 += v * w[3]
-		s4 += v * w[4]
-		s5 += v * w[5]
-		s6 += v * w[6]
-		s7 += v * w[7]
-	}
-	for k, sum := range [...]float64{s0, s1, s2, s3, s4, s5, s6, s7} {
-		for i := whole; i+k < len(y); i++ {
-			sum += x[i] * y[i+k]
-		}
-		sums[k] += sum
-	}
+	a.sums = append(a.sums, sum)
 }
 
 // transform sets a.sums at every lag, as the inverse transform of the chains'

@@ -27,7 +27,7 @@ func (c Criteria) Check(s Summary) error {
 	case s.Problem != None && s.Problem != TiedTail:
 		return errors.New(s.Problem.String())
 	case math.IsNaN(s.RHat) || s.RHat >= maxRHat:
-		return fmt.Errorf("R-hat is %.3f, not below %g", s.RHat, maxRHat)
+		return fmt.Errorf("R-hat is %.3f, not below %g", s.RHat, maxRHat) //nolint:staticcheck // R-hat is a name
 	case math.IsNaN(s.BulkESS) || s.BulkESS < minESS:
 		return lowESS("bulk", s.BulkESS, minESS)
 	case s.TailESS < minESS:

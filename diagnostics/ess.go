@@ -1,6 +1,9 @@
 package diagnostics
 
-import "math"
+import (
+	"math"
+	"sort"
+)
 
 // BulkESS returns the effective sample size of the draws' normal scores: the
 // number of independent draws that would locate the centre of the distribution
@@ -36,13 +39,19 @@ func (s *Summarizer) quantileESS(p float64) float64 {
 		p -= 0.5 / float64(len(s.values))
 	}
 	limit := s.quantile(p)
-	indicator := s.series.reset(len(s.values))
-	clear(indicator)
-	for _, d := range s.sorted {
-		if d.value > limit {
-			break
-		}
-		indicator[d.index] = 1
+	count := sort.Search(len(s.sorted), func(i int) bool { return s.sorted[i].value > limit })
+	ones := s.sorted[:count]
+	if count > len(s.sorted)/2 {
+		ones = s.sorted[count:] // the complement has the same ESS, and fewer ones to set
+	}
+	if s.length/2 <= maxIndicatorLength {
+		s.indicator.set(ones, 2*s.chains, s.length/2)
+		return s.indicator.geyerESS(s.indicator.autocovariance)
+	}
+	values := s.series.reset(len(s.values))
+	clear(values)
+	for _, d := range ones {
+		values[d.index] = 1
 	}
 	return s.splitESS()
 }
@@ -56,18 +65,22 @@ func (s *Summarizer) splitESS() float64 {
 	return s.series.ess()
 }
 
-// ess is N / τ, where τ = −1 + 2 Σ ρₜ is the autocorrelation time and
+func (s *series) ess() float64 {
+	s.covariance.reset(s.values, s.length)
+	return s.geyerESS(s.covariance.at)
+}
+
+// geyerESS is N / τ, where τ = −1 + 2 Σ ρₜ is the autocorrelation time and
 // ρₜ = 1 − (W − the chains' mean autocovariance at lag t) / var⁺.
 //
 // The sum is Geyer's (1992) initial monotone sequence: it runs over pairs of
 // lags while they are positive, and lowers each pair to the smallest so far.
-func (s *series) ess() float64 {
+func (s spread) geyerESS(covariance func(lag int) float64) float64 {
 	variance := s.pooledVariance()
 	if 2*s.length < minDrawsESS || variance == 0 {
 		return math.NaN()
 	}
-	s.covariance.reset(s.values, s.length)
-	correlation := func(lag int) float64 { return 1 - (s.within-s.covariance.at(lag))/variance }
+	correlation := func(lag int) float64 { return 1 - (s.within-covariance(lag))/variance }
 
 	lag, even, odd := 0, 1.0, correlation(1)
 	sum, smallest := 0.0, math.Inf(1)
@@ -85,6 +98,6 @@ func (s *series) ess() float64 {
 	if lag == 0 {
 		tau = 2 // nothing was summed; posterior settles on half the draws
 	}
-	n := float64(len(s.values))
+	n := float64(s.halves * s.length)
 	return n / max(tau, 1/math.Log10(n))
 }

@@ -37,10 +37,9 @@ func HDI(chains [][]float64, mass float64) (lower, upper float64) {
 		return math.NaN(), math.NaN()
 	}
 	span := min(int(mass*float64(n)), n-1)
-	lower, upper = s.sorted[0].value, s.sorted[span].value
-	for i := 1; i+span < n; i++ {
+	for i := range n - span {
 		from, to := s.sorted[i].value, s.sorted[i+span].value
-		if to-from < upper-lower {
+		if width := upper - lower; i == 0 || to-from < width || math.IsNaN(width) {
 			lower, upper = from, to
 		}
 	}

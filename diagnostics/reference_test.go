@@ -68,3 +68,23 @@ func assertClose(t *testing.T, want, got float64, name string) {
 		assert.InEpsilon(t, want, got, 1e-9, name)
 	}
 }
+
+func TestAgreesWithPosterior(t *testing.T) {
+	var table struct {
+		Cases map[string]struct {
+			Chains [][]reference
+			Want   map[string]reference
+		}
+	}
+	readJSON(t, "testdata/posterior.json", &table)
+	require.NotEmpty(t, table.Cases)
+	for name, c := range table.Cases {
+		chains := make([][]float64, len(c.Chains))
+		for i, chain := range c.Chains {
+			for _, v := range chain {
+				chains[i] = append(chains[i], float64(v))
+			}
+		}
+		t.Run(name, func(t *testing.T) { checkStatistics(t, chains, c.Want) })
+	}
+}

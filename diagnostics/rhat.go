@@ -34,4 +34,4 @@ func (s *Summarizer) withFolded(bulk float64) float64 {
 }
 
 // rHat is √(var⁺ / W), the potential scale reduction.
-func (s *series) rHat() float64 { return math.Sqrt(s.pooledVariance() / s.within) }
+func (s spread) rHat() float64 { return math.Sqrt(s.pooledVariance() / s.within) }

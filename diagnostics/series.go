@@ -1,14 +1,39 @@
 package diagnostics
 
-// A series is some transform of the draws, cut into half chains and reduced to
-// what R-hat and ESS are built from.
-type series struct {
-	values  []float64 // after split, each half chain less its mean
-	means   []float64
-	length  int     // of a half chain
-	within  float64 // W, the mean of the half chains' variances
-	between float64 // B/n, the variance of their means
+import "gonum.org/v1/gonum/floats"
 
+// A spread is the analysis of variance of half chains, on which R-hat and ESS
+// are built.
+type spread struct {
+	halves, length int
+	within         float64 // W, the mean of the half chains' variances
+	between        float64 // B/n, the variance of their means
+}
+
+// newSpread takes the half chains' means, which it overwrites, and the total of
+// their squared deviations from those means.
+func newSpread(means []float64, squares float64, length int) spread {
+	halves := len(means)
+	_, meanSquares := centre(means)
+	return spread{
+		halves: halves, length: length,
+		within:  squares / float64(halves*(length-1)),
+		between: meanSquares / float64(halves-1),
+	}
+}
+
+// pooledVariance is var⁺ = (n−1)/n W + B/n, which overestimates the variance
+// of the target for as long as the chains have not mixed.
+func (s spread) pooledVariance() float64 {
+	n := float64(s.length)
+	return (n-1)/n*s.within + s.between
+}
+
+// A series is some transform of the draws, cut into half chains.
+type series struct {
+	spread
+	values     []float64 // after split, each half chain less its mean
+	means      []float64
 	covariance autocovariance
 }
 
@@ -20,39 +45,36 @@ func (s *series) reset(n int) []float64 {
 
 // split reads the leading values as half chains of the given length.
 func (s *series) split(halves, length int) {
-	s.values, s.length = s.values[:halves*length], length
-	s.means = resize(s.means, halves)
+	s.values, s.means = s.values[:halves*length], resize(s.means, halves)
 	squares := 0.0
 	for i := range s.means {
 		mean, sum := centre(s.values[i*length:][:length])
 		s.means[i] = mean
 		squares += sum
 	}
-	s.within = squares / float64(halves*(length-1))
-	_, squares = centre(s.means)
-	s.between = squares / float64(halves-1)
-}
-
-// pooledVariance is var⁺ = (n−1)/n W + B/n, which overestimates the variance
-// of the target for as long as the chains have not mixed.
-func (s *series) pooledVariance() float64 {
-	n := float64(s.length)
-	return (n-1)/n*s.within + s.between
+	s.spread = newSpread(s.means, squares, length)
 }
 
 // centre subtracts from x its mean, and returns that mean and the sum of the
 // squares that remain. Measuring from x[0] keeps the digits of values with a
 // large offset, and takes constant values to exactly zero.
 func centre(x []float64) (mean, squares float64) {
-	origin, sum := x[0], 0.0
+	origin := x[0]
+	floats.AddConst(-origin, x)
+	shift := total(x) / float64(len(x))
+	floats.AddConst(-shift, x)
+	return origin + shift, floats.Dot(x, x)
+}
+
+// total sums x in four overlapping parts. Unlike that of floats.Sum, its
+// rounding does not depend on the address of x, so results are reproducible.
+func total(x []float64) float64 {
+	var a, b, c, d float64
+	for ; len(x) >= 4; x = x[4:] {
+		a, b, c, d = a+x[0], b+x[1], c+x[2], d+x[3]
+	}
 	for _, v := range x {
-		sum += v - origin
+		a += v
 	}
-	shift := sum / float64(len(x))
-	for i, v := range x {
-		d := v - origin - shift
-		x[i] = d
-		squares += d * d
-	}
-	return origin + shift, squares
+	return a + b + c + d
 }

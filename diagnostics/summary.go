@@ -37,13 +37,15 @@ func statistic(chains [][]float64, f func(*Summarizer) float64) float64 {
 }
 
 // A Summarizer summarises one quantity after another in the same scratch space,
-// so that it stops allocating while the chains keep their shape. The zero value
-// is ready to use. Each goroutine needs its own.
+// so that it stops allocating while the chains keep their shape, apart from one
+// FFT plan for the first that mix slowly. The zero value is ready to use. Each
+// goroutine needs its own.
 type Summarizer struct {
 	sample
-	scores normalScores
-	ranked []draw // the draws being ranked
-	series series // the transformed draws being analysed
+	scores    normalScores
+	ranked    []draw    // the draws being ranked
+	series    series    // the transformed draws being analysed
+	indicator indicator // the same, when they are zeros and ones
 }
 
 // Summarize returns the summary of one quantity.
