@@ -8,6 +8,8 @@ func bestInstructionSet() instructionSet {
 	switch {
 	case !cpu.X86.HasAVX2 || !cpu.X86.HasFMA:
 		return portable
+	case cpu.X86.HasAVX512F:
+		return avx512
 	default:
 		return avx2
 	}

@@ -1,5 +1,6 @@
 // Gen writes the amd64 assembly of package vec. Each kernel is described once and
 // emitted for every vector width. Run it with go generate in that package.
+// After a change, on a machine without AVX-512, also run test-avx512.sh.
 package main
 
 import (
