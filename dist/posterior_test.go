@@ -55,7 +55,7 @@ func TestNormalMeansAgainstQuadrature(t *testing.T) {
 			near(t, expect(func(k, _ float64) float64 { return k }), d.MeanShrinkage(), 1e-11, 0, d, "MeanShrinkage")
 			near(t, y*kept, d.Mean(), 1e-11, 0, d, "Mean")
 			near(t, math.Log(total*tau/math.Pi/math.Sqrt(2*math.Pi)), d.LogMarginal(), 1e-13, 1e-11, d, "LogMarginal")
-			variance := expect(func(_, rest float64) float64 { return rest + math.Pow(y*(rest-kept), 2) })
+			variance := expect(func(_, rest float64) float64 { return rest + y*y*(rest-kept)*(rest-kept) })
 			near(t, variance, d.Variance(), 1e-8, 0, d, "Variance")
 		}
 	}
