@@ -1,0 +1,152 @@
+package horseshoe
+
+import (
+	"errors"
+	"math"
+	"math/rand/v2"
+
+	"github.com/farrier/farrier/internal/vec"
+)
+
+// ErrExactFit is returned when σ falls to the level of rounding error.
+var ErrExactFit = errors.New("the response is an exact linear function of the predictors, so there is no noise to estimate")
+
+// refreshInterval is the number of steps between rebuilds of the residual, which gathers rounding error.
+const refreshInterval = 32
+
+// A Chain samples one design. Its fields are in the design's units.
+type Chain struct {
+	*Design
+	scales
+	rng   *rand.Rand
+	steps int
+
+	locals       []float64
+	coefficients []float64
+	residual     []float64
+	priorMeans   []float64 // of the Normal coefficients
+	priorSDs     []float64
+
+	tuning
+	active   activeSet
+	plain    plainSweep
+	swap     swapMove
+	rescale  scaleMove
+	marginal marginalMove
+}
+
+// NewChain returns a chain that draws from rng.
+func (d *Design) NewChain(rng *rand.Rand, globals Globals) *Chain {
+	c := &Chain{
+		Design: d, scales: scales{globals: globals}, rng: rng,
+		locals:       make([]float64, d.shrunk),
+		coefficients: make([]float64, d.width),
+		residual:     make([]float64, d.rows),
+		priorMeans:   make([]float64, d.normal),
+		priorSDs:     make([]float64, d.normal),
+	}
+	c.active = newActiveSet(c)
+	c.swap = newSwapMove(d)
+	c.rescale = newScaleMove(d)
+	c.startTuning()
+	return c
+}
+
+// Disperse moves p to a starting point: a sparse one, since a dense start is slow
+// to leave, with T spread over two orders of magnitude and σ over one.
+func (c *Chain) Disperse(p *Point) {
+	c.load(p)
+	spread := func(orders float64) float64 { return math.Pow(10, orders*(c.rng.Float64()-0.5)) }
+	try := func(direction shift, factor float64) {
+		if by := (shift{}).along(direction, math.Log(factor)); c.logPrior(by) > math.Inf(-1) {
+			c.shiftBy(by)
+		}
+	}
+	if c.globals.FreeNoise {
+		try(shift{1, c.globals.Power}, spread(1)/math.Sqrt(float64(c.freedom))/c.noise)
+	}
+	if c.globals.FreeScale {
+		try(scaleOnly, spread(2)*5/float64(c.shrunk+5)/c.ratio())
+	}
+	for j := range c.locals {
+		c.locals[j] = halfCauchy(c.rng)
+		c.coefficients[j] = c.scale * c.locals[j] * c.rng.NormFloat64()
+	}
+	c.store(p)
+}
+
+// Step advances p by one iteration. Between steps the caller may change
+// anything in p but the coefficients that the chain samples.
+func (c *Chain) Step(p *Point) error {
+	c.load(p)
+	c.sweepPlain()
+	for range c.rounds {
+		c.sweepFocus()
+	}
+	if err := c.moveScales(); err != nil {
+		return err
+	}
+	if err := c.moveNoise(); err != nil {
+		return err
+	}
+	if c.steps++; c.steps%c.marginalInterval == 0 {
+		if err := c.moveMarginal(); err != nil {
+			return err
+		}
+	}
+	if length := math.Sqrt(vec.Dot(c.residual, c.residual)); !(length <= math.MaxFloat64) {
+		return errors.New("the coefficients overflowed")
+	}
+	if c.globals.FreeNoise && c.noise*math.Sqrt(float64(c.freedom)) < c.rounding {
+		return ErrExactFit
+	}
+	c.store(p)
+	return nil
+}
+
+func (c *Chain) load(p *Point) {
+	c.noise, c.scale, c.moved = p.Noise/c.noiseUnit, p.Scale/c.scaleUnit, shift{}
+	c.locals = p.Locals
+	for k := range c.normal {
+		unit := c.units[c.shrunk+k]
+		c.priorMeans[k], c.priorSDs[k] = p.PriorMeans[k]/unit, p.PriorSDs[k]/unit
+	}
+	// The first steps can shrink the coefficients by many orders of magnitude.
+	if c.steps < refreshInterval || c.steps%refreshInterval == 0 {
+		for j := range c.coefficients {
+			c.coefficients[j] = p.Coefficients[j] / c.units[j]
+		}
+		c.refreshResidual()
+		return
+	}
+	for j := c.shrunk + c.normal; j < c.width; j++ {
+		c.setCoefficient(j, p.Coefficients[j]/c.units[j])
+	}
+}
+
+// store also draws the flat coefficients. Along each one's own direction the
+// residual is N(0, σ²), and back-substitution gives the coefficients.
+func (c *Chain) store(p *Point) {
+	p.Noise, p.Scale = c.noise*c.noiseUnit, c.scale*c.scaleUnit
+	for j, coefficient := range c.coefficients {
+		p.Coefficients[j] = coefficient * c.units[j]
+	}
+	for k := len(c.flat) - 1; k >= 0; k-- {
+		j, along := c.width+k, c.flat[k]
+		p.Coefficients[j] = 0
+		rest := vec.Dot(along.columns, p.Coefficients)
+		p.Coefficients[j] = (along.response - rest + p.Noise*c.rng.NormFloat64()) / along.columns[j]
+	}
+}
+
+func (c *Chain) refreshResidual() {
+	copy(c.residual, c.response)
+	for j, coefficient := range c.coefficients {
+		vec.Axpy(c.residual, -coefficient, c.column(j))
+	}
+}
+
+func (c *Chain) setCoefficient(j int, value float64) {
+	vec.Axpy(c.residual, c.coefficients[j]-value, c.column(j))
+	c.coefficients[j] = value
+}

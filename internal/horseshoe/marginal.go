@@ -1,0 +1,155 @@
+package horseshoe
+
+import (
+	"math"
+
+	"gonum.org/v1/gonum/floats"
+
+	"github.com/farrier/farrier/internal/linalg"
+	"github.com/farrier/farrier/internal/slice"
+	"github.com/farrier/farrier/internal/vec"
+)
+
+// marginalMove updates T with every shrunk coefficient integrated out, and then
+// draws them all at once. With r the response less the other columns' part,
+//
+//	r ~ N(0, σ² M),   M = I + T² X Λ² Xᵀ
+//
+// It costs a matrix product, so it is confined to the region of large T where
+// the other moves struggle: dense signals, and the tail toward σ = 0 that the
+// posterior has when columns outnumber rows. It never leaves that region, which
+// keeps it exact.
+type marginalMove struct {
+	sampler slice.Sampler
+
+	product, factor []float64 // X Λ² Xᵀ, and the Cholesky factor of M
+	panel           []float64 // some columns of XΛ, a row at a time
+	target, work    []float64 // r, and scratch
+}
+
+const (
+	panelWidth      = 128
+	maxMarginalRows = 4096
+	maxCondition    = 1e10 // of M, so that its factor keeps six digits
+)
+
+var denseColumns = 64.0
+
+// marginalRange returns the values of T that the move is confined to: from
+// where many columns have sⱼ > 1, to where M is too ill-conditioned.
+func (c *Chain) marginalRange() (lowest, highest float64) {
+	share := min(denseColumns, float64(c.freedom)/2) / float64(c.shrunk)
+	if share >= 1 || c.rows > maxMarginalRows {
+		return math.Inf(1), 0
+	}
+	trace := 0.0
+	for j, local := range c.locals {
+		trace += local * local * c.squares[j]
+	}
+	return math.Tan(share * math.Pi / 2), math.Sqrt(maxCondition / trace)
+}
+
+func (c *Chain) moveMarginal() error {
+	lowest, highest := c.marginalRange()
+	ratio := c.ratio()
+	if !(lowest < ratio && ratio < highest) {
+		return nil
+	}
+	m := &c.marginal
+	c.prepareMarginal()
+	_, startMisfit := c.factorMarginal(ratio)
+
+	if c.globals.FreeScale {
+		// A free σ keeps rᵀM⁻¹r / σ² as it is. That shear has unit Jacobian in
+		// (log σ, log T), and is as good as integrating σ out.
+		var by shift
+		logDensity := func(distance float64) float64 {
+			moved := ratio * math.Exp(distance)
+			if !(lowest < moved && moved < highest) {
+				return math.Inf(-1)
+			}
+			logRoot, misfit := c.factorMarginal(moved)
+			by = shift{scale: distance}
+			if c.globals.FreeNoise {
+				by = by.along(shift{1, 1}, math.Log(misfit/startMisfit)/2)
+			}
+			return c.logPrior(by) - logRoot - float64(c.freedom)*by.noise - misfit*math.Exp(-2*by.noise)/(2*c.noise*c.noise)
+		}
+		distance, err := m.sampler.Step(c.rng, 0, logDensity)
+		if err != nil {
+			return &ScaleError{Err: err}
+		}
+		logDensity(distance)
+		c.shiftBy(by)
+	}
+	c.drawAllCoefficients()
+	return nil
+}
+
+// prepareMarginal computes r and the lower triangle of X Λ² Xᵀ.
+func (c *Chain) prepareMarginal() {
+	m, n := &c.marginal, c.rows
+	if m.product == nil {
+		m.product, m.factor, m.panel = make([]float64, n*n), make([]float64, n*n), make([]float64, n*panelWidth)
+		m.target, m.work = make([]float64, n), make([]float64, n)
+	}
+	copy(m.target, c.response)
+	for j := c.shrunk; j < c.width; j++ {
+		vec.Axpy(m.target, -c.coefficients[j], c.column(j))
+	}
+	clear(m.product)
+	for start := 0; start < c.shrunk; start += panelWidth {
+		locals := c.locals[start:min(start+panelWidth, c.shrunk)]
+		if len(locals) < panelWidth {
+			clear(m.panel)
+		}
+		for k, local := range locals {
+			for i, x := range c.column(start + k) {
+				m.panel[i*panelWidth+k] = local * x
+			}
+		}
+		const band = 3 * vec.Pad
+		for i := 0; i < n; i += band {
+			rows := min(band, n-i)
+			vec.Cross(m.product[i*n:], n, m.panel[i*panelWidth:], panelWidth, rows, m.panel, panelWidth, i+rows, vec.Padded(len(locals)))
+		}
+	}
+}
+
+// factorMarginal factors M at T = ratio, and returns log |M|^½ and rᵀM⁻¹r.
+// Within marginalRange M is safely positive definite.
+func (c *Chain) factorMarginal(ratio float64) (logRoot, misfit float64) {
+	m, n := &c.marginal, c.rows
+	for i := range n {
+		floats.ScaleTo(m.factor[i*n:][:i+1], ratio*ratio, m.product[i*n:][:i+1])
+		m.factor[i*n+i]++
+	}
+	linalg.Cholesky(m.factor, n, n)
+	diagonal := newLogProduct()
+	for i := range n {
+		diagonal.add(m.factor[i*n+i])
+	}
+	copy(m.work, m.target)
+	linalg.SolveLower(m.factor, n, m.work)
+	return diagonal.value(), vec.Dot(m.work, m.work)
+}
+
+// drawAllCoefficients is the exact draw of Bhattacharya, Chakraborty and Mallick
+// (2016): simulate β₀ and data r₀ from the prior, and take β = β₀ + T²Λ²XᵀM⁻¹(r − r₀).
+func (c *Chain) drawAllCoefficients() {
+	m := &c.marginal
+	for i, r := range m.target {
+		m.work[i] = r - c.noise*c.rng.NormFloat64()
+	}
+	for j, local := range c.locals {
+		c.coefficients[j] = c.scale * local * c.rng.NormFloat64()
+		vec.Axpy(m.work, -c.coefficients[j], c.column(j))
+	}
+	linalg.SolveLower(m.factor, c.rows, m.work)
+	linalg.SolveLowerTransposed(m.factor, c.rows, m.work)
+	for j, local := range c.locals {
+		sd := c.ratio() * local
+		c.coefficients[j] += sd * sd * vec.Dot(c.column(j), m.work)
+	}
+	c.refreshResidual()
+}

@@ -1,0 +1,117 @@
+package horseshoe
+
+import (
+	"math"
+	"math/rand/v2"
+
+	"gonum.org/v1/gonum/floats"
+
+	"github.com/farrier/farrier/internal/slice"
+)
+
+// Means samples the normal-means model, yⱼ ~ N(βⱼ, (σ cⱼ)²) with the horseshoe
+// prior on β. The coefficients are independent given σ and φ, so every move
+// integrates all of them out.
+type Means struct {
+	// Response holds y. The caller may change it between steps.
+	Response []float64
+
+	spreads, weights []float64 // c and w
+	scales
+	rng   *rand.Rand
+	moves []meansMove
+}
+
+// A meansMove slides (log σ, log φ) in one direction, keeping either the λⱼ or,
+// if it is centred, the sⱼ. Alternating the two is the interweaving of Yu and
+// Meng (2011): one suits a sparse β and the other a dense one.
+type meansMove struct {
+	direction shift
+	centred   bool
+	sampler   slice.Sampler
+}
+
+// NewMeans returns a chain that draws from rng.
+func NewMeans(rng *rand.Rand, spreads, weights []float64, globals Globals) *Means {
+	m := &Means{Response: make([]float64, len(weights)), spreads: spreads, weights: weights, rng: rng}
+	m.globals = globals
+	if globals.FreeScale {
+		m.moves = append(m.moves, meansMove{direction: scaleOnly}, meansMove{direction: scaleOnly, centred: true})
+	}
+	if globals.FreeNoise {
+		m.moves = append(m.moves, meansMove{direction: globals.noiseDirection()})
+	}
+	if globals.FreeNoise && globals.FreeScale {
+		m.moves = append(m.moves, meansMove{direction: noiseOnly})
+	}
+	return m
+}
+
+// evidence is for βⱼ/wⱼ, whose column has the one entry wⱼ/cⱼ.
+func (m *Means) evidence(j int) evidence {
+	entry := m.weights[j] / m.spreads[j]
+	return evidence{entry * entry, entry * m.Response[j] / m.spreads[j]}
+}
+
+// Step advances p by one iteration.
+func (m *Means) Step(p *Point) error {
+	m.noise, m.scale, m.moved = p.Noise, p.Scale, shift{}
+	for j := range p.Locals {
+		p.Locals[j] = m.evidence(j).drawLocal(m.rng, m.noise, m.ratio())
+	}
+	for k := range m.moves {
+		if err := m.move(p.Locals, &m.moves[k]); err != nil {
+			return err
+		}
+	}
+	for j, local := range p.Locals {
+		p.Coefficients[j] = m.weights[j] * m.evidence(j).drawCoefficient(m.rng, m.noise, m.ratio()*local)
+	}
+	p.Noise, p.Scale = m.noise, m.scale
+	return nil
+}
+
+func (m *Means) move(locals []float64, move *meansMove) error {
+	by, err := slide(m.rng, &move.sampler, shift{}, move.direction, func(by shift) float64 {
+		if move.centred {
+			return m.logPrior(by) + logLocalPrior(locals, -by.scale)
+		}
+		return m.logPrior(by) + m.logLikelihood(locals, m.noise*math.Exp(by.noise), m.scale*math.Exp(by.scale))
+	})
+	if err != nil {
+		return &ScaleError{Noise: move.direction.noise != 0, Err: err}
+	}
+	m.shiftBy(by)
+	if move.centred {
+		floats.Scale(math.Exp(-by.scale), locals)
+	}
+	return nil
+}
+
+// logLikelihood is that of yⱼ ~ N(0, (σ cⱼ)² + (φ wⱼ λⱼ)²).
+func (m *Means) logLikelihood(locals []float64, noise, scale float64) float64 {
+	variances, squares := newLogProduct(), 0.0
+	for j, y := range m.Response {
+		spread, sd := noise*m.spreads[j], scale*m.weights[j]*locals[j]
+		variance := spread*spread + sd*sd
+		variances.add(variance)
+		squares += y * y / variance
+	}
+	return -(variances.value() + squares) / 2
+}
+
+// logLocalPrior is the log density Σ log(λ / (1 + λ²)) of the log λⱼ after they all shift, up to a constant.
+func logLocalPrior(locals []float64, by float64) float64 {
+	denominators, squareGrowth := newLogProduct(), math.Exp(2*by)
+	for _, local := range locals {
+		denominators.add(1 + local*local*squareGrowth)
+	}
+	return float64(len(locals))*by - denominators.value()
+}
+
+// Adapt tunes the step sizes. Call it after each step of warm-up.
+func (m *Means) Adapt(_, _ int) {
+	for k := range m.moves {
+		m.moves[k].sampler.Tune()
+	}
+}

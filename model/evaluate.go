@@ -1,0 +1,101 @@
+package model
+
+import (
+	"math"
+
+	"github.com/farrier/farrier/internal/vec"
+)
+
+// In this file a and b are the values of a node's first and last operands.
+
+// at returns element i of values, where a scalar stands for every element.
+func at(values []float64, i int) float64 { return values[min(i, len(values)-1)] }
+
+// evaluate computes all of a node's elements.
+func (n *node) evaluate(dst, a, b []float64) {
+	switch n.op {
+	case OpSum:
+		dst[0] = 0
+		for _, x := range a {
+			dst[0] += x
+		}
+	case OpMatVec:
+		clear(dst)
+		for j, weight := range a {
+			vec.Axpy(dst, weight, n.columns.RawRowView(j))
+		}
+	case OpAdd:
+		for i := range dst {
+			dst[i] = at(a, i) + at(b, i)
+		}
+	case OpMul:
+		for i := range dst {
+			dst[i] = at(a, i) * at(b, i)
+		}
+	default:
+		for i := range dst {
+			dst[i] = n.element(i, a, b)
+		}
+	}
+}
+
+// element computes element i of a node that is not a Sum or a MatVec.
+func (n *node) element(i int, a, b []float64) float64 {
+	switch n.op {
+	case OpIndex:
+		return a[n.positions[i]]
+	case OpLookup:
+		if position := b[i]; position >= 0 && position < float64(len(a)) {
+			return a[int(position)]
+		}
+		return math.NaN()
+	case OpAdd:
+		return at(a, i) + at(b, i)
+	case OpSub:
+		return at(a, i) - at(b, i)
+	case OpMul:
+		return at(a, i) * at(b, i)
+	case OpDiv:
+		return at(a, i) / at(b, i)
+	case OpSqrt:
+		return math.Sqrt(a[i])
+	case OpExp:
+		return math.Exp(a[i])
+	case OpLog:
+		return math.Log(a[i])
+	}
+	panic("model: " + n.op.String() + " has no separate elements")
+}
+
+// slope is the chain rule for element: da and db are the operands' derivatives.
+func (n *node) slope(i int, a, b, da, db []float64) float64 {
+	switch n.op {
+	case OpIndex, OpAdd, OpSub:
+		return n.element(i, da, db)
+	case OpLookup:
+		return n.element(i, da, b)
+	case OpMul:
+		return at(da, i)*at(b, i) + at(a, i)*at(db, i)
+	case OpDiv:
+		return (at(da, i) - at(a, i)/at(b, i)*at(db, i)) / at(b, i)
+	case OpSqrt:
+		return da[i] / (2 * math.Sqrt(a[i]))
+	case OpExp:
+		return da[i] * math.Exp(a[i])
+	case OpLog:
+		return da[i] / a[i]
+	}
+	panic("model: " + n.op.String() + " has no separate elements")
+}
+
+// isReduction reports whether each element of the node is a sum over its whole operand.
+func (n *node) isReduction() bool { return n.op == OpSum || n.op == OpMatVec }
+
+// accumulate adds to dst what a reduction gains when its operand's element j grows by change.
+func (n *node) accumulate(dst []float64, j int, change float64) {
+	if n.op == OpSum {
+		dst[0] += change
+		return
+	}
+	vec.Axpy(dst, change, n.columns.RawRowView(j))
+}

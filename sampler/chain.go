@@ -1,0 +1,95 @@
+package sampler
+
+import (
+	"context"
+	"fmt"
+	"math/rand/v2"
+
+	"github.com/farrier/farrier/model"
+)
+
+// A chain is one Markov chain: its state, its random stream and its kernels.
+type chain struct {
+	number   int
+	state    *model.State
+	rng      *rand.Rand
+	updates  []Update
+	steppers []Stepper
+
+	iteration int // counts from −warmup, so that it is 0 when warm-up ends
+	warmup    int
+	kept      []model.Quantity
+	row       []float64 // the log density, then the kept values
+	draws     *drawStore
+}
+
+func newChain(p *Plan, config Config, number int) *chain {
+	return &chain{
+		number: number, state: p.graph.NewState(), rng: newRand(config.Seed, number), updates: p.updates,
+		iteration: -config.Warmup, warmup: config.Warmup,
+	}
+}
+
+// begin sets up the kernels and finds a starting point.
+func (c *chain) begin(g *model.Graph, given map[string][]float64) error {
+	for _, u := range c.updates {
+		c.steppers = append(c.steppers, u.NewStepper(c.state, c.rng))
+	}
+	return c.start(g, given)
+}
+
+// step takes one iteration.
+func (c *chain) step() error {
+	c.iteration++
+	for _, stepper := range c.steppers {
+		if err := stepper.Step(); err != nil {
+			return err
+		}
+		if adapter, ok := stepper.(Adapter); ok && c.iteration <= 0 {
+			adapter.Adapt(c.warmup+c.iteration, c.warmup)
+		}
+	}
+	return nil
+}
+
+// advance runs up to an iteration, keeping those after warm-up that are multiples of thin.
+func (c *chain) advance(ctx context.Context, until, thin int) error {
+	for done := ctx.Done(); c.iteration < until; {
+		select {
+		case <-done:
+			return nil
+		default:
+		}
+		if err := c.step(); err != nil {
+			return err
+		}
+		if c.iteration > 0 && c.iteration%thin == 0 {
+			if err := c.record(); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+func (c *chain) record() error {
+	c.row = append(c.row[:0], c.state.LogDensity())
+	for _, q := range c.kept {
+		c.row = append(c.row, c.state.Values(q.Node)...)
+	}
+	return c.draws.append(c.row)
+}
+
+// guard runs work, turning a panic in the user's distribution or kernel into an
+// error, and says where in the chain any error arose.
+func (c *chain) guard(work func() error) (err error) {
+	defer func() {
+		if cause := recover(); cause != nil {
+			err = fmt.Errorf("panic: %v", cause)
+		}
+		if err != nil {
+			err = fmt.Errorf("%w (chain %d, iteration %d)", err, c.number, c.warmup+c.iteration)
+		}
+	}()
+	return work()
+}

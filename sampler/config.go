@@ -1,0 +1,125 @@
+package sampler
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"runtime"
+	"slices"
+
+	"github.com/farrier/farrier/model"
+)
+
+// Config sets up a run. The zero value runs four chains until they converge.
+//
+// For one build and instruction set, a chain's draws depend only on the plan,
+// Seed, Warmup, Init and its own number, never on Threads or the clock.
+type Config struct {
+	Seed    uint64
+	Chains  int // default 4
+	Threads int // default GOMAXPROCS
+	Warmup  int // iterations discarded from each chain; by default the plan chooses
+
+	// Draws is the number kept from each chain, 1000 by default. Unless Thin is
+	// set, it is raised so that all chains together keep at least twice ESS.
+	Draws int
+
+	// ESS is the bulk and tail effective sample size that every kept quantity
+	// must reach, with R-hat below 1.01. The default is 400.
+	ESS int
+
+	// Thin makes each chain run exactly Draws × Thin iterations after warm-up.
+	// By default the thinning starts at 1 and doubles until the run converges.
+	Thin int
+
+	// MaxThin caps that doubling. The default is [DefaultMaxThin].
+	MaxThin int
+
+	// FirstChain numbers the first chain, so that separate runs can continue one
+	// set of chains. It is 1 by default, and needs Thin otherwise.
+	FirstChain int
+
+	// Keep names the variables and derived quantities to record and to check for
+	// convergence, in order. The default is all of them.
+	Keep []string
+
+	// Init gives all chains the same starting values for the named variables.
+	// By default starts are dispersed, which R-hat relies on.
+	Init map[string][]float64
+}
+
+// DefaultMaxThin makes a default run give up after 1,024,000 iterations of each chain.
+const DefaultMaxThin = 1024
+
+// Limits on a run, far above real use.
+const (
+	maxChains     = 4096
+	maxIterations = 1 << 40
+	maxKeptValues = 1 << 35 // 256 GB
+	maxPooled     = 1 << 28 // draws of one quantity, which diagnostics hold in memory
+)
+
+// withDefaults checks the configuration and fills in its defaults.
+func (c Config) withDefaults(p *Plan) (Config, error) {
+	for _, field := range []struct {
+		name         string
+		value, limit int64
+	}{
+		{"Chains", int64(c.Chains), maxChains}, {"Threads", int64(c.Threads), 1 << 20},
+		{"Warmup", int64(c.Warmup), maxIterations}, {"Draws", int64(c.Draws), maxPooled}, {"ESS", int64(c.ESS), maxPooled / 2},
+		{"Thin", int64(c.Thin), 1 << 30}, {"MaxThin", int64(c.MaxThin), 1 << 30}, {"FirstChain", int64(c.FirstChain), 1 << 30},
+	} {
+		if field.value < 0 || field.value > field.limit {
+			return c, fmt.Errorf("%s is %d; it must be from 1 to %d, or 0 for the default", field.name, field.value, field.limit)
+		}
+	}
+	if c.FirstChain > 1 && c.Thin == 0 {
+		return c, errors.New("FirstChain needs Thin, so that separate runs have the same length")
+	}
+	c.Chains, c.FirstChain = cmp.Or(c.Chains, 4), cmp.Or(c.FirstChain, 1)
+	c.Threads = cmp.Or(c.Threads, runtime.GOMAXPROCS(0))
+	c.Draws, c.ESS, c.MaxThin = cmp.Or(c.Draws, 1000), cmp.Or(c.ESS, 400), cmp.Or(c.Thin, c.MaxThin, DefaultMaxThin)
+	if c.Thin == 0 {
+		c.Draws = max(c.Draws, (2*c.ESS+c.Chains-1)/c.Chains)
+	}
+	if c.Warmup == 0 {
+		for _, u := range p.updates {
+			c.Warmup = max(c.Warmup, u.Warmup)
+		}
+	}
+	return c, c.checkInit(p.graph)
+}
+
+func (c Config) checkInit(g *model.Graph) error {
+	variables := g.Variables()
+	for name, values := range c.Init {
+		i := slices.IndexFunc(variables, func(v model.Node) bool { return v.Name() == name })
+		if i < 0 {
+			return fmt.Errorf("there is no variable %q for Init to start; the model has %s", name, names(variables))
+		}
+		if len(values) != variables[i].Len() {
+			return fmt.Errorf("%s has length %d, but Init gives it %d values", name, variables[i].Len(), len(values))
+		}
+	}
+	return nil
+}
+
+// kept returns the quantities to record.
+func (c Config) kept(g *model.Graph) ([]model.Quantity, error) {
+	all := g.Quantities()
+	if len(c.Keep) == 0 {
+		return all, nil
+	}
+	var kept []model.Quantity
+	for k, name := range c.Keep {
+		i := slices.IndexFunc(all, func(q model.Quantity) bool { return q.Name == name })
+		if i < 0 {
+			return nil, fmt.Errorf("there is no variable or derived quantity %q to keep", name)
+		}
+		if slices.Contains(c.Keep[:k], name) {
+			return nil, fmt.Errorf("%s is kept twice", name)
+		}
+		kept = append(kept, all[i])
+	}
+	return kept, nil
+}

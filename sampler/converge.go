@@ -1,0 +1,79 @@
+package sampler
+
+import (
+	"errors"
+	"slices"
+	"sync"
+	"sync/atomic"
+
+	"github.com/farrier/farrier/diagnostics"
+)
+
+const (
+	watchedFailures = 16      // of a failed check, that the next one looks at first
+	blockValues     = 1 << 19 // draws that one thread diagnoses at a time
+)
+
+// converged reports whether every element has converged. Diagnosing them all
+// is costly, so it first tries the scalars and those that failed before.
+func (t *Trace) converged() (bool, error) {
+	var summarizer diagnostics.Summarizer
+	block := t.newBlock(1)
+	for _, j := range t.watched {
+		if err := t.read(block, j, 1); err != nil {
+			return false, err
+		}
+		if t.diagnose(&summarizer, j, block.columns[0]).Trouble != nil {
+			return false, nil
+		}
+	}
+	if err := t.summarize(); err != nil {
+		return false, err
+	}
+	troubled := t.summary.troubled()
+	for _, p := range troubled[:min(len(troubled), watchedFailures)] {
+		t.watched = append(t.watched, slices.Index(t.names, p.Name))
+	}
+	return len(troubled) == 0, nil
+}
+
+// summarize diagnoses every element, in parallel.
+func (t *Trace) summarize() error {
+	t.summary = &Summary{Parameters: make([]Parameter, len(t.names))}
+	share := (len(t.names) + t.config.Threads - 1) / t.config.Threads
+	width := min(share, 1+blockValues/max(1, t.Chains()*t.Draws()))
+	errs := make([]error, min(t.config.Threads, (len(t.names)+width-1)/width))
+	var next atomic.Int64
+	var group sync.WaitGroup
+	for thread := range errs {
+		group.Go(func() {
+			var summarizer diagnostics.Summarizer
+			block := t.newBlock(width)
+			for errs[thread] == nil {
+				first := int(next.Add(int64(width))) - width
+				if first >= len(t.names) {
+					return
+				}
+				count := min(width, len(t.names)-first)
+				errs[thread] = t.read(block, first, count)
+				for j, chains := range block.columns[:count] {
+					t.summary.Parameters[first+j] = t.diagnose(&summarizer, first+j, chains)
+				}
+			}
+		})
+	}
+	group.Wait()
+	err := errors.Join(errs...)
+	if err != nil {
+		t.summary.Parameters = nil
+	}
+	return err
+}
+
+func (t *Trace) diagnose(summarizer *diagnostics.Summarizer, j int, chains [][]float64) Parameter {
+	p := Parameter{Name: t.names[j], Summary: summarizer.Summarize(chains)}
+	if !t.fixed[j] {
+		p.Trouble = diagnostics.Criteria{MinESS: float64(t.config.ESS)}.Check(p.Summary)
+	}
+	return p
+}

@@ -1,0 +1,9 @@
+// Package sampler draws from the posterior of a [model.Graph].
+//
+// [Assign] makes a [Plan] that gives every variable to a kernel: [Horseshoe],
+// [Gaussian] or [Conjugate] where the graph provably has their structure, and
+// [Slice] for the rest. Print the plan to see why, and override it with [Use].
+//
+// [Plan.Run] runs chains in parallel from dispersed starts until R-hat and ESS
+// say that they have converged, and returns a [Trace] of the draws.
+package sampler

@@ -1,0 +1,136 @@
+package sampler
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"text/tabwriter"
+
+	"github.com/farrier/farrier/model"
+)
+
+// A Plan says which kernel moves which variables. It is immutable, and may be run many times at once.
+type Plan struct {
+	graph   *model.Graph
+	updates []Update
+	notes   []string // why a kernel that nearly applied did not
+}
+
+// An Override is the user's choice of kernel for some variables.
+type Override struct {
+	kernel    Kernel
+	variables []model.Node
+}
+
+// Use asks [Assign] to move the variables with the kernel.
+func Use(kernel Kernel, variables ...model.Node) Override {
+	return Override{kernel, slices.Clone(variables)}
+}
+
+// Assign gives every variable of the graph to a kernel: first as the overrides
+// say, then to the first of [Horseshoe], [Gaussian], [Conjugate] and [Slice]
+// that applies. It is an error to ask for a kernel that does not apply.
+func Assign(g *model.Graph, overrides ...Override) (*Plan, error) {
+	if g == nil {
+		return nil, errors.New("the graph is nil; check the error from Build")
+	}
+	p := &Plan{graph: g}
+	for _, o := range overrides {
+		if err := p.override(o); err != nil {
+			return nil, err
+		}
+	}
+	if err := p.assignHorseshoes(); err != nil {
+		return nil, err
+	}
+	for _, block := range gaussianBlocks(g, p.free()) {
+		p.updates = append(p.updates, newGaussian(g, block))
+	}
+	for _, v := range p.free() {
+		update, err := newConjugate(g, v)
+		if err != nil {
+			update = newSlice(g, v, "no exact update applies")
+		}
+		p.updates = append(p.updates, update)
+	}
+	return p, nil
+}
+
+func (p *Plan) override(o Override) error {
+	if o.kernel == nil || len(o.variables) == 0 {
+		return errors.New("an override needs a kernel and at least one variable")
+	}
+	for i, v := range o.variables {
+		if !slices.Contains(p.graph.Variables(), v) {
+			return fmt.Errorf("an override for %T has a node that is not a variable of the graph", o.kernel)
+		}
+		if !slices.Contains(p.free(), v) || slices.Contains(o.variables[:i], v) {
+			return fmt.Errorf("%s is given a kernel twice", v.Name())
+		}
+	}
+	updates, err := o.kernel.Prepare(p.graph, o.variables)
+	if err != nil {
+		return fmt.Errorf("%T cannot move %s: %w", o.kernel, names(o.variables), err)
+	}
+	p.updates = append(p.updates, updates...)
+	for _, v := range o.variables {
+		if slices.Contains(p.free(), v) {
+			return fmt.Errorf("%T cannot move %s", o.kernel, v.Name())
+		}
+	}
+	return nil
+}
+
+func (p *Plan) assignHorseshoes() error {
+	for _, v := range p.graph.Variables() {
+		free := p.free()
+		if !slices.Contains(free, v) || len(localScaleCandidates(p.graph, v)) == 0 {
+			continue
+		}
+		match, err := matchHorseshoe(p.graph, v, free)
+		if err != nil {
+			p.notes = append(p.notes, fmt.Sprintf("The horseshoe kernel does not apply to %s: %v.", v.Name(), err))
+			continue
+		}
+		update, err := match.update()
+		if err != nil {
+			return err
+		}
+		p.updates = append(p.updates, update)
+	}
+	return nil
+}
+
+// free returns the variables that no update moves yet.
+func (p *Plan) free() []model.Node {
+	return slices.DeleteFunc(p.graph.Variables(), func(v model.Node) bool {
+		return slices.ContainsFunc(p.updates, func(u Update) bool { return slices.Contains(u.Variables, v) })
+	})
+}
+
+// Updates returns the updates in the order that each iteration takes them.
+func (p *Plan) Updates() []Update { return slices.Clone(p.updates) }
+
+// String returns a table of which kernel moves which variables, and why.
+func (p *Plan) String() string {
+	var text strings.Builder
+	table := tabwriter.NewWriter(&text, 0, 0, 2, ' ', 0)
+	fmt.Fprintln(table, "kernel\tvariables\twhy")
+	for _, u := range p.updates {
+		fmt.Fprintf(table, "%s\t%s\t%s\n", u.Kernel, names(u.Variables), u.Reason)
+	}
+	_ = table.Flush() // a strings.Builder cannot fail
+	return strings.TrimSuffix(text.String()+strings.Join(p.notes, "\n"), "\n")
+}
+
+func names(variables []model.Node) string {
+	list := make([]string, len(variables))
+	for i, v := range variables {
+		list[i] = v.Name()
+	}
+	return strings.Join(list, ", ")
+}
+
+// label names element i of a variable.
+func label(v model.Node, i int) string { return model.Quantity{Name: v.Name(), Node: v}.Label(i) }

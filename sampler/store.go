@@ -1,0 +1,93 @@
+package sampler
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"runtime"
+	"unsafe"
+)
+
+// maxDrawsInMemory is the size in bytes past which a run's draws go to temporary files.
+var maxDrawsInMemory int64 = 256 << 20
+
+// A drawStore holds one chain's draws as rows of numbers, in memory or in a
+// temporary file. Rows stay where they are written: thinning only reorders the slots.
+type drawStore struct {
+	width int
+	slots []int // the first count hold the draws in order, and the rest are free
+	count int
+
+	memory []float64
+	file   *os.File
+}
+
+func newDrawStore(width, capacity int, onDisk bool) (*drawStore, error) {
+	s := &drawStore{width: width, slots: make([]int, capacity)}
+	for i := range s.slots {
+		s.slots[i] = i
+	}
+	if !onDisk {
+		s.memory = make([]float64, width*capacity)
+		return s, nil
+	}
+	file, err := os.CreateTemp("", "farrier-draws-")
+	if err != nil {
+		return nil, fmt.Errorf("the draws are too many for memory, and %w", err)
+	}
+	// Unix keeps a removed file until it is closed, so not even a crash leaves it behind.
+	if s.file = file; os.Remove(file.Name()) != nil {
+		runtime.AddCleanup(s, func(file *os.File) { _ = discard(file) }, file)
+	}
+	return s, nil
+}
+
+func discard(file *os.File) error {
+	err := file.Close()
+	if removal := os.Remove(file.Name()); !errors.Is(removal, os.ErrNotExist) {
+		return errors.Join(err, removal)
+	}
+	return err
+}
+
+func (s *drawStore) close() error {
+	file := s.file
+	if s.memory, s.file, s.count = nil, nil, 0; file == nil {
+		return nil
+	}
+	return discard(file)
+}
+
+func (s *drawStore) append(row []float64) error {
+	start := int64(s.slots[s.count]) * int64(s.width)
+	if s.file == nil {
+		copy(s.memory[start:], row)
+	} else if _, err := s.file.WriteAt(asBytes(row), 8*start); err != nil {
+		return fmt.Errorf("storing draws: %w", err)
+	}
+	s.count++
+	return nil
+}
+
+// read fills dst from a draw, starting at a column.
+func (s *drawStore) read(dst []float64, draw, column int) error {
+	start := int64(s.slots[draw])*int64(s.width) + int64(column)
+	if s.file == nil {
+		copy(dst, s.memory[start:])
+	} else if _, err := s.file.ReadAt(asBytes(dst), 8*start); err != nil {
+		return fmt.Errorf("reading stored draws: %w", err)
+	}
+	return nil
+}
+
+// halve keeps the second, fourth and further even-numbered draws.
+func (s *drawStore) halve() {
+	s.count /= 2
+	for i := range s.count {
+		s.slots[i], s.slots[2*i+1] = s.slots[2*i+1], s.slots[i]
+	}
+}
+
+func asBytes(values []float64) []byte {
+	return unsafe.Slice((*byte)(unsafe.Pointer(unsafe.SliceData(values))), 8*len(values))
+}

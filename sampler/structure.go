@@ -1,0 +1,163 @@
+package sampler
+
+import (
+	"math"
+	"slices"
+
+	"github.com/farrier/farrier/model"
+)
+
+// This file proves facts about how a node depends on variables.
+
+// A linearity says how simple a function of some variables is. Greater is simpler.
+type linearity int
+
+const (
+	nonlinear   linearity = iota
+	affine                // with slopes that depend on other variables
+	fixedSlopes           // affine, with constant slopes
+)
+
+func linearityIn(n model.Node, variables []model.Node) linearity {
+	known := map[model.Node]linearity{}
+	var visit func(model.Node) linearity
+	scaled := func(n, by model.Node) linearity {
+		switch {
+		case by.DependsOn(variables...):
+			return nonlinear
+		case by.Op() == model.OpConst:
+			return visit(n)
+		}
+		return min(affine, visit(n))
+	}
+	visit = func(n model.Node) linearity {
+		if n.Op() == model.OpVariable || !n.DependsOn(variables...) {
+			return fixedSlopes
+		}
+		result, ok := known[n]
+		if ok {
+			return result
+		}
+		switch args := n.Args(); n.Op() {
+		case model.OpAdd, model.OpSub:
+			result = min(visit(args[0]), visit(args[1]))
+		case model.OpIndex, model.OpSum, model.OpMatVec:
+			result = visit(args[0])
+		case model.OpMul:
+			result = max(scaled(args[0], args[1]), scaled(args[1], args[0]))
+		case model.OpDiv, model.OpLookup:
+			result = scaled(args[0], args[1])
+		}
+		known[n] = result
+		return result
+	}
+	return visit(n)
+}
+
+// A power is a node raised to an exponent.
+type power struct {
+	base     model.Node
+	exponent float64
+}
+
+// A product is a node's magnitude, written as |base|^exponent multiplied over its powers.
+type product []power
+
+// factorise takes a node apart through its multiplications, divisions and square roots.
+func factorise(n model.Node) product {
+	switch args := n.Args(); n.Op() {
+	case model.OpMul:
+		return factorise(args[0]).times(factorise(args[1]), 1)
+	case model.OpDiv:
+		return factorise(args[0]).times(factorise(args[1]), -1)
+	case model.OpSqrt:
+		return product{}.times(factorise(args[0]), 0.5)
+	}
+	return product{{n, 1}}
+}
+
+// times returns p × other^exponent, with each base once.
+func (p product) times(other product, exponent float64) product {
+	p = slices.Clone(p)
+	for _, factor := range other {
+		i := slices.IndexFunc(p, func(f power) bool { return f.base == factor.base })
+		if i < 0 {
+			i, p = len(p), append(p, power{base: factor.base})
+		}
+		p[i].exponent += factor.exponent * exponent
+	}
+	return slices.DeleteFunc(p, func(f power) bool { return f.exponent == 0 })
+}
+
+// split separates the powers whose bases satisfy a condition from the rest.
+func (p product) split(condition func(base model.Node) bool) (those, rest product) {
+	for _, factor := range p {
+		if condition(factor.base) {
+			those = append(those, factor)
+		} else {
+			rest = append(rest, factor)
+		}
+	}
+	return those, rest
+}
+
+// involving separates the powers that depend on the variable v from the rest.
+func (p product) involving(v model.Node) (those, rest product) {
+	return p.split(func(base model.Node) bool { return base.DependsOn(v) })
+}
+
+// value returns element i of the product.
+func (p product) value(state *model.State, i int) float64 {
+	value := 1.0
+	for _, factor := range p {
+		value *= math.Pow(math.Abs(state.Value(factor.base, i)), factor.exponent)
+	}
+	return value
+}
+
+// powerOf proves that element i of n is c·v[source(i)]^exponent, where c is free of the variable v.
+func powerOf(n, v model.Node) (exponent float64, source func(i int) int, ok bool) {
+	involved, _ := factorise(n).involving(v)
+	if len(involved) != 1 {
+		return 0, nil, false
+	}
+	switch base := involved[0].base; {
+	case base == v:
+		return involved[0].exponent, func(i int) int { return min(i, v.Len()-1) }, true
+	case base.Op() == model.OpIndex:
+		positions := base.Positions()
+		inner, source, ok := powerOf(base.Args()[0], v)
+		return involved[0].exponent * inner, func(i int) int { return source(positions[min(i, len(positions)-1)]) }, ok
+	}
+	return 0, nil, false
+}
+
+// nonNegative proves that a variable's prior rules out values below zero.
+func nonNegative(g *model.Graph, v model.Node) bool {
+	switch prior := g.Prior(v); prior.Kind {
+	case model.KindHalfNormal, model.KindBeta, model.KindGamma, model.KindInverseGamma, model.KindExponential,
+		model.KindShrinkage, model.KindFlatPositive, model.KindLogFlat:
+		return true
+	case model.KindHalfCauchy, model.KindUniform:
+		lower := prior.Params[0].Constant()
+		return lower != nil && slices.Min(lower) >= 0
+	case model.KindCustom:
+		if slices.ContainsFunc(prior.Params, func(param model.Node) bool { return param.Op() != model.OpConst }) {
+			return false
+		}
+		lower, _ := g.NewState().Support(prior, 0)
+		return v.Len() == 1 && lower >= 0
+	}
+	return false
+}
+
+// isZero reports whether a node is the constant zero.
+func isZero(n model.Node) bool {
+	values := n.Constant()
+	return values != nil && slices.Min(values) == 0 && slices.Max(values) == 0
+}
+
+// at returns element i of a node's values, where a scalar stands for every element.
+func at(values []float64, i int) float64 { return values[min(i, len(values)-1)] }
+
+func finite(x float64) bool { return math.Abs(x) <= math.MaxFloat64 }

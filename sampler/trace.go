@@ -1,0 +1,139 @@
+package sampler
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/farrier/farrier/model"
+)
+
+// A Trace holds the draws of a run. It is safe for concurrent reading.
+//
+// Past 256 MB the draws are held in temporary files, which is why reading them
+// can fail. [Trace.Close] frees them at once, and the garbage collector in time.
+type Trace struct {
+	config  Config
+	thin    int
+	names   []string
+	fixed   []bool // by name: constant by construction
+	chains  []*drawStore
+	summary *Summary
+	watched []int // the names that are checked first; see converged
+}
+
+func newTrace(config Config, kept []model.Quantity) (*Trace, error) {
+	t := &Trace{config: config, thin: cmp.Or(config.Thin, 1)}
+	for _, q := range kept {
+		if q.Node.Len() == 1 {
+			t.watched = append(t.watched, len(t.names))
+		}
+		for i := range q.Node.Len() {
+			t.names, t.fixed = append(t.names, q.Label(i)), append(t.fixed, q.Node.Op() == model.OpConst)
+		}
+	}
+	pooled := int64(config.Chains) * int64(config.Draws)
+	values := pooled * int64(len(t.names)+1)
+	if pooled > maxPooled || values > maxKeptValues {
+		return nil, fmt.Errorf("%d draws of %d quantities are too many to keep; keep fewer and thin more", pooled, len(t.names))
+	}
+	for range config.Chains {
+		draws, err := newDrawStore(len(t.names)+1, config.Draws, 8*values > maxDrawsInMemory)
+		if err != nil {
+			return nil, errors.Join(err, t.Close())
+		}
+		t.chains = append(t.chains, draws)
+	}
+	return t, nil
+}
+
+// Config returns the run's configuration, with its defaults filled in.
+func (t *Trace) Config() Config { return t.config }
+
+// Names returns the names of the kept elements, such as "sigma" and "beta.1".
+func (t *Trace) Names() []string { return slices.Clone(t.names) }
+
+// Chains returns the number of chains.
+func (t *Trace) Chains() int { return len(t.chains) }
+
+// Draws returns the number of draws in each chain. If the run was stopped, it
+// is the number that all chains reached.
+func (t *Trace) Draws() int {
+	return slices.MinFunc(t.chains, func(a, b *drawStore) int { return a.count - b.count }).count
+}
+
+// Thin returns the number of iterations between draws.
+func (t *Trace) Thin() int { return t.thin }
+
+// Summary returns each element's posterior summary, and the verdict on convergence.
+func (t *Trace) Summary() *Summary { return t.summary }
+
+// Column returns a copy of the named element's draws, with a slice for each chain.
+func (t *Trace) Column(name string) ([][]float64, error) {
+	j := slices.Index(t.names, name)
+	if j < 0 {
+		return nil, fmt.Errorf("the trace has no %q; the elements of a vector are named like beta.1", name)
+	}
+	block := t.newBlock(1)
+	return block.columns[0], t.read(block, j, 1)
+}
+
+// Draw fills dst with one draw, in the order of [Trace.Names], and returns its
+// log density. Chains and draws count from 0. dst may be shorter than the names.
+func (t *Trace) Draw(dst []float64, chain, draw int) (logDensity float64, err error) {
+	if chain < 0 || chain >= t.Chains() || draw < 0 || draw >= t.Draws() {
+		return 0, fmt.Errorf("there is no draw %d of chain %d: the trace has %d chains of %d", draw, chain, t.Chains(), t.Draws())
+	}
+	var first [1]float64
+	err = errors.Join(t.chains[chain].read(first[:], draw, 0), t.chains[chain].read(dst[:min(len(dst), len(t.names))], draw, 1))
+	return first[0], err
+}
+
+// Close frees the draws. The summary remains.
+func (t *Trace) Close() error {
+	var errs []error
+	for _, draws := range t.chains {
+		errs = append(errs, draws.close())
+	}
+	return errors.Join(errs...)
+}
+
+func (t *Trace) thinOut() {
+	t.thin, t.summary = 2*t.thin, nil
+	for _, draws := range t.chains {
+		draws.halve()
+	}
+}
+
+// A block is room for the draws of some neighbouring columns.
+type block struct {
+	columns [][][]float64 // by column, chain and draw
+	row     []float64
+}
+
+func (t *Trace) newBlock(width int) block {
+	b := block{columns: make([][][]float64, width), row: make([]float64, width)}
+	draws := t.Draws()
+	for j := range b.columns {
+		for range t.chains {
+			b.columns[j] = append(b.columns[j], make([]float64, draws))
+		}
+	}
+	return b
+}
+
+// read fills the block's first columns with those from a given name on.
+func (t *Trace) read(b block, first, width int) error {
+	for k, draws := range t.chains {
+		for i := range b.columns[0][k] {
+			if err := draws.read(b.row[:width], i, 1+first); err != nil {
+				return err
+			}
+			for j, x := range b.row[:width] {
+				b.columns[j][k][i] = x
+			}
+		}
+	}
+	return nil
+}
