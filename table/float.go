@@ -1,6 +1,7 @@
 package table
 
 import (
+	"encoding/binary"
 	"math"
 	"math/bits"
 )
@@ -10,6 +11,14 @@ var powersOfFive = func() (p [28]uint64) {
 	p[0] = 1
 	for k := 1; k < len(p); k++ {
 		p[k] = 5 * p[k-1]
+	}
+	return p
+}()
+
+// powersOfTen holds every 10^k that a float64 has exactly.
+var powersOfTen = func() (p [23]float64) {
+	for k := range p {
+		p[k] = math.Pow10(k)
 	}
 	return p
 }()
@@ -30,7 +39,15 @@ func parsePlain(cell []byte, mark byte) (value float64, ok bool) {
 	digits, exponent := i-start, 0
 	if i < len(cell) && cell[i] == mark && mark != 0 {
 		fraction := i + 1
-		mantissa, i = appendDigits(mantissa, cell, fraction)
+		for i = fraction; i < len(cell) && i+8 <= cap(cell); i += 8 {
+			n := min(len(cell)-i, 8)
+			next, ok := upToEightDigits(binary.LittleEndian.Uint64(cell[i:i+8]), n)
+			if !ok {
+				break
+			}
+			mantissa = mantissa*powersOfFive[n]<<(n&15) + next
+		}
+		mantissa, i = appendDigits(mantissa, cell, min(i, len(cell)))
 		exponent = fraction - i
 		digits -= exponent
 	}
@@ -53,9 +70,9 @@ func parsePlain(cell []byte, mark byte) (value float64, ok bool) {
 	switch exact := mantissa < 1<<53; {
 	// One operation on two exact numbers rounds correctly (Clinger 1990).
 	case exact && -22 <= exponent && exponent <= 0:
-		value = float64(int64(mantissa)) / math.Pow10(-exponent)
+		value = float64(int64(mantissa)) / powersOfTen[-exponent]
 	case exact && 0 < exponent && exponent <= 22:
-		value = float64(int64(mantissa)) * math.Pow10(exponent)
+		value = float64(int64(mantissa)) * powersOfTen[exponent]
 	case mantissa != 0 && -len(powersOfFive) < exponent && exponent <= 0:
 		value = divideByPowerOfTen(mantissa, -exponent)
 	default:
@@ -70,6 +87,18 @@ func appendDigits(n uint64, text []byte, i int) (uint64, int) {
 		n = 10*n + uint64(text[i]-'0')
 	}
 	return n, i
+}
+
+// upToEightDigits reads the n lowest bytes of a word as digits, without a branch
+// on n, which a processor could not predict. Neighbouring digits are joined into
+// pairs, then into fours, then into one number.
+func upToEightDigits(word uint64, n int) (value uint64, ok bool) {
+	const each = 0x0101010101010101
+	word = (word ^ '0'*each) << ((64 - 8*n) & 63)
+	ok = (word|(word+(0x7f-9)*each))&(0x80*each) == 0
+	word = (word*10 + word>>8) & 0x00ff00ff00ff00ff
+	word = (word*100 + word>>16) & 0x0000ffff0000ffff
+	return (word*10000 + word>>32) & 0xffffffff, ok
 }
 
 // parseExponent reads the whole of a text such as "e-07".
@@ -89,13 +118,13 @@ func parseExponent(text []byte) (int, bool) {
 }
 
 // divideByPowerOfTen rounds n / 10^k = (n / 5^k) / 2^k correctly. The integer
-// quotient is scaled to 63 or 64 bits, ten more than a float64 keeps, and its
+// quotient is scaled to 62 or 63 bits, at least nine more than a float64 keeps, and its
 // last bit records any remainder so that a near tie is not taken for a tie.
 func divideByPowerOfTen(n uint64, k int) float64 {
 	up, down := bits.LeadingZeros64(n), bits.LeadingZeros64(powersOfFive[k])
 	n <<= up
-	quotient, remainder := bits.Div64(n>>1, n<<63, powersOfFive[k]<<down)
+	quotient, remainder := bits.Div64(n>>2, n<<62, powersOfFive[k]<<down)
 	const bias = 1023
-	scale := math.Float64frombits(uint64(bias+down-up-63-k) << 52)
-	return float64(quotient|min(remainder, 1)) * scale
+	scale := math.Float64frombits(uint64(bias+down-up-62-k) << 52)
+	return float64(int64(quotient|min(remainder, 1))) * scale
 }

@@ -13,7 +13,8 @@ import (
 func requireAsParseFloat(t *testing.T, text string) {
 	want, _ := strconv.ParseFloat(text, 64)
 	for _, mark := range []byte(".,") {
-		got := readAs([]byte(strings.ReplaceAll(text, ".", string(mark))), mark)
+		// The digits past the end of the cell must not count.
+		got := readAs([]byte(strings.ReplaceAll(text, ".", string(mark)) + "99999999")[:len(text)], mark)
 		if got.class != numberCell || math.Float64bits(got.value) != math.Float64bits(want) {
 			t.Fatalf("%s with mark %q: got %v, want %v", text, mark, got, want)
 		}
@@ -53,7 +54,7 @@ func FuzzParsePlain(f *testing.F) {
 	f.Add("-12.5e-3")
 	f.Add("0.0012345678901234567891")
 	f.Fuzz(func(t *testing.T, text string) {
-		if got, ok := parsePlain([]byte(text), '.'); ok {
+		if got, ok := parsePlain([]byte(text + "99999999")[:len(text)], '.'); ok {
 			want, err := strconv.ParseFloat(text, 64)
 			require.NoError(t, err)
 			require.Equal(t, math.Float64bits(want), math.Float64bits(got))

@@ -234,7 +234,7 @@ func TestRequire(t *testing.T) {
 
 func TestFind(t *testing.T) {
 	r := open(t, "Body\u00a0Mass,ab,AB,Cafe\u0301\n1,2,3,4\n")
-	for name, want := range map[string]int{" body mass ": 0, "ab": 1, "AB": 2, "CAFÉ": 3} {
+	for name, want := range map[string]int{"body\tmass\u00a0": 0, "ab": 1, "AB": 2, "CAFÉ": 3} {
 		got, err := r.Find(name)
 		require.NoError(t, err)
 		assert.Equal(t, want, got, name)
@@ -308,6 +308,26 @@ func TestRoundTrip(t *testing.T) {
 		}
 		require.False(t, r.Next())
 		require.NoError(t, r.Err())
+	}
+}
+
+// Long lines take a short cut, which must not change their cells.
+func TestLongLinesSplitLikeShortOnes(t *testing.T) {
+	rng := rand.New(rand.NewPCG(7, 8))
+	usual, unusual := []string{"", "1", "-2.5", "#~", "0.123456789"}, []string{" 1", "2\u00a0", `"3"`, "é", "\v4", "\xff"}
+	for range 2000 {
+		cells, sep := make([]string, 1+rng.IntN(80)), "\t;,|"[rng.IntN(4)]
+		for j := range cells {
+			if cells[j] = usual[rng.IntN(len(usual))]; rng.IntN(40) == 0 {
+				cells[j] = unusual[rng.IntN(len(unusual))]
+			}
+		}
+		s := scanner{sep: sep}
+		require.NoError(t, s.split([]byte(strings.Join(cells, string(sep))+"\n")))
+		require.Len(t, s.cells, len(cells))
+		for j, cell := range cells {
+			require.Equal(t, strings.Trim(strings.TrimSpace(cell), `"`), string(s.cells[j]))
+		}
 	}
 }
 

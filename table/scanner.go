@@ -2,9 +2,11 @@ package table
 
 import (
 	"bytes"
+	"encoding/binary"
 	"errors"
 	"fmt"
 	"io"
+	"math/bits"
 	"unicode"
 	"unicode/utf8"
 )
@@ -77,8 +79,11 @@ func (s *scanner) split(text []byte) error {
 	if end < 0 {
 		return errPartial
 	}
-	lines := 1
+	lines, rushed := 1, false
 	for start := 0; start <= end; {
+		if !rushed && text[start] != '"' {
+			start, rushed = s.splitBare(text[:end], start), true
+		}
 		if len(s.cells) == MaxColumns {
 			return s.errorf(0, "the row has more than the limit of %d columns", MaxColumns)
 		}
@@ -121,6 +126,38 @@ func (s *scanner) split(text []byte) error {
 	s.at.offset += end + 1
 	s.at.lines += lines
 	return nil
+}
+
+// splitBare is a short cut through the cells of a line, from start on, as long as they
+// have no quotes, spaces or bytes beyond ASCII. It finds the separators in 64 bytes at
+// a time, and returns the start of the first cell that it leaves to split.
+func (s *scanner) splitBare(line []byte, start int) int {
+	const (
+		each   = 0x0101010101010101
+		high   = 0x80 * each
+		gather = 0x0102040810204080 // moves the lowest bit of each byte to the top byte
+	)
+	cells, sep := s.cells, uint64(s.sep)*each
+	for block := start; block+64 <= len(line) && len(cells)+64 < MaxColumns; block += 64 {
+		var separators, unusual uint64
+		text := (*[64]byte)(line[block:])
+		for i := 0; i < 64; i += 8 {
+			// Among ASCII bytes, adding 0x80-c sets the high bit of those that are at least c.
+			word := binary.LittleEndian.Uint64(text[i:])
+			isSep := ^((word ^ sep) + (0x80-1)*each) & high
+			unusual |= word | ^(word+(0x80-'"'-1)*each)&^isSep
+			separators = separators>>8 | (isSep>>7*gather)&(0xff<<56)
+		}
+		if unusual&high != 0 {
+			break
+		}
+		for ; separators != 0; separators &= separators - 1 {
+			stop := block + bits.TrailingZeros64(separators)
+			cells, start = append(cells, line[start:stop]), stop+1
+		}
+	}
+	s.cells = cells
+	return start
 }
 
 // quotedLength measures text from its opening quote through the closing one.
