@@ -7,12 +7,13 @@ import (
 	"slices"
 
 	"gonum.org/v1/gonum/mat"
+
+	"github.com/farrier/farrier/sampler"
 )
 
-// ErrExactFit is wrapped by the error for a response with no noise in it, for
-// which the posterior does not exist.
-var ErrExactFit = errors.New("the response is an exact linear function of the predictors, " +
-	"so there is no noise to estimate; leave out any predictor that was computed from it")
+// ErrExactFit is the error for a response with no noise in it, for which the
+// posterior does not exist.
+var ErrExactFit = fmt.Errorf("%w; leave out any predictor that was computed from it", sampler.ErrExactFit)
 
 // A design is the data of a stream, found fit for a regression.
 type design struct {

@@ -1,0 +1,70 @@
+package main
+
+import (
+	"errors"
+	"fmt"
+	"math"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/spf13/cobra"
+)
+
+// The library takes zero to mean "the default", so these flags refuse a zero that the user typed.
+
+// A count is a flag for a whole number from 1 to a limit.
+type count struct {
+	value *int
+	limit int
+}
+
+func (c count) Type() string   { return "int" }
+func (c count) String() string { return strconv.Itoa(*c.value) }
+
+func (c count) Set(text string) (err error) {
+	if *c.value, err = strconv.Atoi(text); err != nil || *c.value < 1 || *c.value > c.limit {
+		return fmt.Errorf("it must be a whole number from 1 to %d", c.limit)
+	}
+	return nil
+}
+
+// A positive is a flag for a finite number above 0.
+type positive struct{ value *float64 }
+
+func (p positive) Type() string   { return "float" }
+func (p positive) String() string { return strconv.FormatFloat(*p.value, 'g', -1, 64) }
+
+func (p positive) Set(text string) (err error) {
+	if *p.value, err = strconv.ParseFloat(text, 64); err != nil || !(*p.value > 0 && *p.value <= math.MaxFloat64) {
+		return errors.New("it must be a positive number")
+	}
+	return nil
+}
+
+// A choice is a flag for one of a few words.
+type choice[T ~string] struct {
+	value *T
+	words []string
+}
+
+func oneOf[T ~string](value *T, words ...string) choice[T] { return choice[T]{value, words} }
+
+func (c choice[T]) Type() string   { return strings.Join(c.words, "|") }
+func (c choice[T]) String() string { return string(*c.value) }
+
+func (c choice[T]) Set(text string) error {
+	if *c.value = T(strings.ToLower(text)); !slices.Contains(c.words, string(*c.value)) {
+		return fmt.Errorf("this version supports only %s", strings.Join(c.words, " or "))
+	}
+	return nil
+}
+
+// atMostOne fails if two of the named flags are given.
+func atMostOne(cmd *cobra.Command, names ...string) error {
+	given := slices.DeleteFunc(names, func(name string) bool { return !cmd.Flags().Changed(name) })
+	if len(given) > 1 {
+		return fmt.Errorf("--%s and --%s contradict each other; give only one", given[0], given[1])
+	}
+	return nil
+}

@@ -1,0 +1,89 @@
+// Farrier fits sparse regressions with the horseshoe prior, and diagnoses Markov chains.
+//
+//	farrier fit DATA --response COLUMN [--out DIR] [--json]
+//	farrier summary DIR... | FILE.csv...
+//	farrier shrinkage --tau T [--y Y] [--method exact|slice|gibbs]
+//
+// It only reads flags and prints: packages run, regress and shrinkage do the work.
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"os/signal"
+
+	"github.com/spf13/cobra"
+
+	"github.com/farrier/farrier/run"
+	"github.com/farrier/farrier/sampler"
+)
+
+// The exit codes.
+const (
+	exitDone         = 0
+	exitFailure      = 1
+	exitUsage        = 2
+	exitNotConverged = 3
+	exitInterrupted  = 130
+)
+
+func main() {
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt)
+	context.AfterFunc(ctx, stop) // a second Ctrl-C ends the program at once
+	os.Exit(execute(ctx, os.Args[1:], os.Stdin, os.Stdout, os.Stderr))
+}
+
+// A subcommand holds the flags of one of the commands.
+type subcommand interface {
+	// define returns the command's description, with its flags bound.
+	define() *cobra.Command
+	// check finds wrong usage, before any work is done.
+	check(cmd *cobra.Command) error
+	run(cmd *cobra.Command, args []string) error
+}
+
+// execute runs the program and returns its exit code.
+func execute(ctx context.Context, args []string, stdin io.Reader, stdout, stderr io.Writer) int {
+	build := run.CurrentBuild()
+	root := &cobra.Command{
+		Use:           "farrier",
+		Short:         "Sparse Bayesian regression with the horseshoe prior, and diagnostics for Markov chains",
+		Version:       fmt.Sprintf("%s (%s, %s, %s)", build.Version, build.Go, build.Platform, build.InstructionSet),
+		SilenceErrors: true, SilenceUsage: true,
+	}
+	begun := false // any earlier error is wrong usage
+	for _, sub := range []subcommand{&fitCommand{}, &summaryCommand{}, &shrinkageCommand{}} {
+		cmd := sub.define()
+		cmd.Flags().SortFlags = false
+		cmd.RunE = func(cmd *cobra.Command, args []string) error {
+			if err := sub.check(cmd); err != nil {
+				return err
+			}
+			begun = true
+			return sub.run(cmd, args)
+		}
+		root.AddCommand(cmd)
+	}
+	root.SetArgs(append([]string{}, args...)) // cobra takes nil to mean os.Args
+	root.SetIn(stdin)
+	root.SetOut(stdout)
+	root.SetErr(stderr)
+
+	cmd, err := root.ExecuteContextC(ctx)
+	code, message := exitFailure, fmt.Sprint(err)
+	switch {
+	case err == nil:
+		return exitDone
+	case ctx.Err() != nil:
+		code, message = exitInterrupted, "interrupted"
+	case !begun || errors.Is(err, run.ErrConflict):
+		code, message = exitUsage, fmt.Sprintf("%v\nSee '%s --help'.", err, cmd.CommandPath())
+	case errors.Is(err, sampler.ErrNotConverged):
+		code = exitNotConverged
+	}
+	_ = printText(stderr, "farrier: "+message) // there is nowhere left to report a failure
+	return code
+}

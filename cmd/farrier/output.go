@@ -1,0 +1,51 @@
+package main
+
+import (
+	"encoding/json"
+	"fmt"
+	"io"
+	"math"
+	"strings"
+	"unicode"
+	"unicode/utf16"
+)
+
+// printText prints lines. Any other character that a terminal would not simply
+// show becomes an escape such as \u001b, which inside a JSON string means the same.
+func printText(w io.Writer, lines ...string) error {
+	var text strings.Builder
+	for _, line := range lines {
+		for _, r := range line + "\n" {
+			if r == '\n' || r == '\t' || unicode.IsGraphic(r) {
+				text.WriteRune(r)
+				continue
+			}
+			for _, unit := range utf16.AppendRune(nil, r) {
+				fmt.Fprintf(&text, `\u%04x`, unit)
+			}
+		}
+	}
+	_, err := io.WriteString(w, text.String())
+	return err
+}
+
+func printJSON(w io.Writer, document any) error {
+	text, err := json.Marshal(document)
+	if err != nil {
+		return err
+	}
+	return printText(w, string(text))
+}
+
+// A number is null in JSON unless it is finite.
+type number float64
+
+func (x number) MarshalJSON() ([]byte, error) {
+	if math.Abs(float64(x)) <= math.MaxFloat64 {
+		return json.Marshal(float64(x))
+	}
+	return []byte("null"), nil
+}
+
+// orEmpty makes a nil list [] in JSON, not null.
+func orEmpty[T any](list []T) []T { return append([]T{}, list...) }

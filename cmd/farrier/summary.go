@@ -1,0 +1,61 @@
+package main
+
+import (
+	"errors"
+	"fmt"
+
+	"github.com/spf13/cobra"
+
+	"github.com/farrier/farrier/run"
+	"github.com/farrier/farrier/sampler"
+)
+
+type summaryCommand struct {
+	options run.SummaryOptions
+	json    bool
+}
+
+func (c *summaryCommand) define() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "summary DIR... | FILE.csv...",
+		Short: "Diagnose run folders, or any Stan CSV files",
+		Long: `Summarise all the chains together, from folders that fit --out wrote or from Stan
+CSV files, one per chain. If they have not converged, the exit code is 3.`,
+		Example: "  farrier summary results\n  farrier summary output_*.csv --json",
+		Args: func(_ *cobra.Command, args []string) error {
+			if len(args) == 0 {
+				return errors.New("summary takes at least one run folder or Stan CSV file")
+			}
+			return nil
+		},
+	}
+	flags := cmd.Flags()
+	flags.Var(count{&c.options.ESS, 1 << 27}, "ess", "the effective sample size to require (default the run's own, or 400)")
+	flags.Var(count{&c.options.Threads, 1 << 20}, "threads", "threads to use (default all cores)")
+	flags.BoolVar(&c.json, "json", false, "print every parameter as one JSON document")
+	return cmd
+}
+
+func (c *summaryCommand) check(*cobra.Command) error { return nil }
+
+func (c *summaryCommand) run(cmd *cobra.Command, args []string) error {
+	s, err := run.Summarize(cmd.Context(), args, c.options)
+	if err != nil {
+		return err
+	}
+	if c.json {
+		err = printJSON(cmd.OutOrStdout(), struct {
+			Converged  bool            `json:"converged"`
+			Chains     int             `json:"chains"`
+			Draws      int             `json:"draws"`
+			Warnings   []string        `json:"warnings"`
+			Parameters []run.Parameter `json:"parameters"`
+		}{s.Converged(), s.Chains, s.Draws, orEmpty(s.Warnings), s.Labelled()})
+	} else {
+		err = printText(cmd.OutOrStdout(), s.String())
+	}
+	if err == nil && !s.Converged() {
+		return fmt.Errorf("%w. Next: run them for longer; if one is stuck or they disagree, look at the model", sampler.ErrNotConverged)
+	}
+	return err
+}

@@ -1,0 +1,58 @@
+package run
+
+import (
+	"fmt"
+	"slices"
+)
+
+// checkTogether fails unless the chains are distinct, and draw from one posterior in one way.
+func checkTogether(chains []*chain) error {
+	for k, c := range chains {
+		if err := checkAlike(chains[0], c); err != nil {
+			return err
+		}
+		for _, earlier := range chains[:k] {
+			if isRepeat(earlier, c) {
+				return fmt.Errorf("%s and %s are the same chain, which would count twice; "+
+					"give each file once, and separate runs their own --seed or --first-chain", earlier.path, c.path)
+			}
+		}
+	}
+	return nil
+}
+
+func checkAlike(a, b *chain) error {
+	differ := func(key string) bool {
+		return a.settings[key] != b.settings[key] && a.settings[key] != "" && b.settings[key] != ""
+	}
+	mismatch := ""
+	switch {
+	case differ(dataKey):
+		mismatch = "are fits of different data"
+	case differ(modelKey):
+		mismatch = "are fits with different settings (the columns, tau or the treatment of missing values)"
+	case len(a.names) != len(b.names):
+		mismatch = fmt.Sprintf("have different columns, %d and %d of them", len(a.names), len(b.names))
+	case !slices.Equal(a.names, b.names):
+		j := 0
+		for a.names[j] == b.names[j] {
+			j++
+		}
+		mismatch = fmt.Sprintf("have different columns (column %d is %s and %s)", j+1, quote(a.names[j]), quote(b.names[j]))
+	case differ("model"):
+		mismatch = fmt.Sprintf("are from different models, %s and %s", quote(a.settings["model"]), quote(b.settings["model"]))
+	case differ("thin"):
+		mismatch = fmt.Sprintf("have different settings (thin is %s and %s)", quote(a.settings["thin"]), quote(b.settings["thin"]))
+	case a.draws() != b.draws():
+		mismatch = fmt.Sprintf("have different lengths, %d and %d draws", a.draws(), b.draws())
+	default:
+		return nil
+	}
+	return fmt.Errorf("%s and %s %s, so they cannot be summarised together", a.path, b.path, mismatch)
+}
+
+// isRepeat reports whether two chains have the same draws or, if farrier wrote them, the same random stream.
+func isRepeat(a, b *chain) bool {
+	return a.checksum == b.checksum ||
+		a.settings[dataKey] != "" && a.settings["seed"] == b.settings["seed"] && a.settings["id"] == b.settings["id"]
+}

@@ -1,0 +1,93 @@
+package run
+
+import (
+	"encoding/csv"
+	"encoding/json"
+	"io"
+	"math"
+	"regexp"
+	"strconv"
+	"strings"
+
+	"github.com/farrier/farrier/sampler"
+)
+
+// A Parameter is the summary of one column of draws.
+type Parameter struct {
+	sampler.Parameter
+	Label string // the predictor's name for beta.J and kappa.J, and otherwise the same as Name
+}
+
+func label(parameters []sampler.Parameter, labels map[string]string) []Parameter {
+	labelled := make([]Parameter, len(parameters))
+	for i, p := range parameters {
+		if labelled[i] = (Parameter{p, p.Name}); labels[p.Name] != "" {
+			labelled[i].Label = labels[p.Name]
+		}
+	}
+	return labelled
+}
+
+var statisticNames = [...]string{"mean", "sd", "q5", "q50", "q95", "rhat", "ess_bulk", "ess_tail", "mcse_mean"}
+
+// statistics formats the numbers that statisticNames names, with a stand-in for those that are not finite.
+func (p Parameter) statistics(undefined string) (texts [len(statisticNames)]string) {
+	for i, x := range [len(texts)]float64{p.Mean, p.SD, p.Q5, p.Q50, p.Q95, p.RHat, p.BulkESS, p.TailESS, p.MCSEMean} {
+		if texts[i] = undefined; math.Abs(x) <= math.MaxFloat64 {
+			texts[i] = strconv.FormatFloat(x, 'g', -1, 64)
+		}
+	}
+	return texts
+}
+
+// MarshalJSON writes name, label, mean, sd, q5, q50, q95, rhat, ess_bulk,
+// ess_tail and mcse_mean, with null for a number that is not finite. A parameter
+// that has not converged also has trouble, which says why.
+func (p Parameter) MarshalJSON() ([]byte, error) {
+	fields := struct {
+		Name    string `json:"name"`
+		Label   string `json:"label"`
+		Trouble string `json:"trouble,omitempty"`
+	}{Name: p.Name, Label: p.Label}
+	if p.Trouble != nil {
+		fields.Trouble = p.Trouble.Error()
+	}
+	object, err := json.Marshal(fields)
+	if err != nil {
+		return nil, err
+	}
+	object = object[:len(object)-1]
+	for i, text := range p.statistics("null") {
+		object = append(object, `,"`+statisticNames[i]+`":`+text...)
+	}
+	return append(object, '}'), nil
+}
+
+const summaryFile = "summary.csv"
+
+var summaryHeader = "name,label," + strings.Join(statisticNames[:], ",")
+
+func writeSummaryCSV(w io.Writer, parameters []Parameter) error {
+	rows := [][]string{strings.Split(summaryHeader, ",")}
+	for _, p := range parameters {
+		statistics := p.statistics("")
+		rows = append(rows, append([]string{p.Name, spreadsheetText(p.Label)}, statistics[:]...))
+	}
+	return csv.NewWriter(w).WriteAll(rows)
+}
+
+// notText matches what a spreadsheet may take for a formula, a number, a truth
+// value or a date, as it does the gene SEPT2.
+var notText = regexp.MustCompile(`(?i)^(\PL|(true|false)$|` +
+	`(jan(uary)?|feb(ruary)?|mar(ch)?|apr(il)?|may|june?|july?|aug(ust)?|sep(t|tember)?|oct(ober)?|nov(ember)?|dec(ember)?)[-/. ]*\d[-/., \d]*$)`)
+
+// formulaInside matches the start of a formula for a spreadsheet that splits cells at semicolons or tabs.
+var formulaInside = regexp.MustCompile(`([;\t\r\n][ "]*)([-+=@])`)
+
+// spreadsheetText adds apostrophes where a spreadsheet needs them to keep a name as text.
+func spreadsheetText(name string) string {
+	if notText.MatchString(name) {
+		name = "'" + name
+	}
+	return formulaInside.ReplaceAllString(name, "$1'$2")
+}

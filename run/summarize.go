@@ -1,0 +1,181 @@
+package run
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"runtime"
+	"slices"
+	"strings"
+
+	"github.com/farrier/farrier/diagnostics"
+	"github.com/farrier/farrier/sampler"
+)
+
+// SummaryOptions adjust [Summarize].
+type SummaryOptions struct {
+	// ESS is the bulk and tail effective sample size that convergence needs. The
+	// default is what the run folders asked for, or else 400.
+	ESS     int
+	Threads int // default GOMAXPROCS
+}
+
+// The numbers that all chains keep in memory, and that one thread diagnoses at a time.
+const memoryValues, blockValues = 1 << 22, 1 << 21
+
+// Summarize diagnoses the chains in run folders and Stan CSV files, all
+// together. A folder without a run.json stands for its chain_K.csv files.
+//
+// Saved warm-up is dropped. So are the sampler's own columns, whose names end in
+// two underscores, except lp__ in files from other programs. A column that holds
+// one value in every chain does not block convergence, but gets a warning. Large
+// runs pass through temporary files, so their draws are never all in memory.
+//
+// Chains that have not converged are no error: see [sampler.Summary.Converged].
+func Summarize(ctx context.Context, paths []string, options SummaryOptions) (*Summary, error) {
+	files, manifests, err := findChains(paths)
+	if err != nil {
+		return nil, err
+	}
+	if options.Threads < 1 {
+		options.Threads = runtime.GOMAXPROCS(0)
+	}
+	chains := make([]*chain, len(files))
+	for k, path := range files {
+		chains[k] = &chain{path: path, rows: spool{limit: memoryValues / len(files)}}
+		defer chains[k].rows.close()
+	}
+	if err := inParallel(len(chains), options.Threads, func(_, k int) error { return chains[k].read(ctx) }); err != nil {
+		return nil, err
+	}
+	if err := checkTogether(chains); err != nil {
+		return nil, err
+	}
+	columns, err := diagnose(ctx, chains, options.Threads)
+	if err != nil {
+		return nil, err
+	}
+
+	s := &Summary{Chains: len(chains), Draws: chains[0].draws()}
+	asked := 0
+	for _, m := range manifests {
+		asked = max(asked, m.Settings.ESS)
+	}
+	if len(manifests) > 0 {
+		s.Labels = manifests[0].labels()
+	}
+	if chains[0].settings[dataKey] != "" { // judge farrier's run on the same columns as the fit was
+		columns = slices.DeleteFunc(columns, func(p sampler.Parameter) bool { return p.Name == "lp__" })
+	}
+	s.judge(columns, diagnostics.Criteria{MinESS: float64(cmp.Or(max(0, options.ESS), asked))})
+	if len(s.Parameters) == 0 {
+		return nil, fmt.Errorf("%s has no parameters: every column's name ends in __", files[0])
+	}
+	return s, nil
+}
+
+// findChains returns the chains' files, and the manifests of the run folders among the paths.
+func findChains(paths []string) (files []string, manifests []*Manifest, err error) {
+	if len(paths) == 0 {
+		return nil, nil, errors.New("there are no folders or files to summarise")
+	}
+	for _, path := range paths {
+		if info, err := os.Stat(path); err != nil || !info.IsDir() {
+			files = append(files, path)
+			continue
+		}
+		var names []string
+		m, err := ReadManifest(path)
+		if errors.Is(err, fs.ErrNotExist) {
+			names, err = chainFilesIn(path)
+		} else if err == nil {
+			names, manifests = m.chainFiles(), append(manifests, m)
+		}
+		if err != nil {
+			return nil, nil, err
+		}
+		for _, name := range names {
+			files = append(files, filepath.Join(path, name))
+		}
+	}
+	return files, manifests, nil
+}
+
+func chainFilesIn(dir string) (names []string, err error) {
+	entries, err := os.ReadDir(dir)
+	for _, entry := range entries {
+		if chainFileName.MatchString(entry.Name()) {
+			names = append(names, entry.Name())
+		}
+	}
+	if err == nil && len(names) == 0 {
+		err = fmt.Errorf("%s has no %s and no chain_K.csv; name a folder that fit --out wrote, or the chains' files", dir, manifestFile)
+	}
+	return names, err
+}
+
+// diagnose summarises every column, reading a block of neighbouring ones at a time.
+func diagnose(ctx context.Context, chains []*chain, threads int) ([]sampler.Parameter, error) {
+	names, draws := chains[0].names, chains[0].draws()
+	pooled := len(chains) * draws
+	width := max(1, min((len(names)+threads-1)/threads, blockValues/pooled))
+	columns := make([]sampler.Parameter, len(names))
+	blocks := make([][]float64, min(threads, len(names))) // for each thread: by column, chain and draw
+	return columns, inParallel((len(names)+width-1)/width, threads, func(thread, task int) error {
+		if blocks[thread] == nil {
+			blocks[thread] = make([]float64, width*pooled)
+		}
+		block, first := blocks[thread], task*width
+		row := make([]float64, min(width, len(names)-first))
+		for k, c := range chains {
+			for i := range draws {
+				if err := c.rows.read(row, c.warmup+i, first); err != nil {
+					return err
+				}
+				for j, x := range row {
+					block[j*pooled+k*draws+i] = x
+				}
+			}
+		}
+		var summarizer diagnostics.Summarizer
+		for j := range row {
+			column := slices.Collect(slices.Chunk(block[j*pooled:][:pooled], draws))
+			columns[first+j] = sampler.Parameter{Name: names[first+j], Summary: summarizer.Summarize(column)}
+		}
+		return context.Cause(ctx)
+	})
+}
+
+// judge keeps the columns that are parameters, each with its verdict.
+func (s *Summary) judge(columns []sampler.Parameter, criteria diagnostics.Criteria) {
+	var fixed []string
+	for _, p := range columns {
+		if p.Name == "divergent__" && p.Mean > 0 {
+			s.Warnings = append(s.Warnings, fmt.Sprintf("%.0f of %d draws ended in a divergence, so the chains may have missed part of the posterior",
+				p.Mean*float64(s.Chains*s.Draws), s.Chains*s.Draws))
+		}
+		if strings.HasSuffix(p.Name, "__") && p.Name != "lp__" {
+			continue
+		}
+		if p.Problem == diagnostics.Constant {
+			fixed = append(fixed, p.Name)
+		} else {
+			p.Trouble = criteria.Check(p.Summary)
+		}
+		s.Parameters = append(s.Parameters, p)
+	}
+	if len(fixed) == len(s.Parameters) { // nothing shows that the sampler ever moved
+		for i, p := range s.Parameters {
+			s.Parameters[i].Trouble = criteria.Check(p.Summary)
+		}
+	} else if len(fixed) > 0 {
+		s.Warnings = append(s.Warnings, "constant in every chain, so taken to be fixed and not checked: "+list(fixed))
+	}
+	if s.Chains == 1 {
+		s.Warnings = append(s.Warnings, "there is only one chain, so R-hat can compare only its two halves")
+	}
+}

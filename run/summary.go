@@ -1,0 +1,64 @@
+package run
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+	"unicode"
+
+	"github.com/farrier/farrier/sampler"
+)
+
+// A Summary is the diagnosis of some chains that were read from files.
+type Summary struct {
+	sampler.Summary
+	Labels        map[string]string // from a parameter's name to its predictor's, for run folders
+	Chains, Draws int               // Draws is per chain
+}
+
+// Labelled returns the parameters with their labels.
+func (s *Summary) Labelled() []Parameter { return label(s.Parameters, s.Labels) }
+
+// String returns the verdict, the warnings and a table that fits on a screen. If
+// the parameters are many, it shows those in trouble or with the least ESS.
+func (s *Summary) String() string {
+	const maxShown, worstShown = 30, 15
+	view := sampler.Summary{Parameters: slices.Clone(s.Parameters), Warnings: s.Warnings}
+	for i, p := range view.Parameters {
+		name := shorten(p.Name, 30)
+		if label := s.Labels[p.Name]; label != "" {
+			name += " (" + shorten(label, 20) + ")"
+		}
+		view.Parameters[i].Name = strings.Map(graphic, name)
+	}
+	text := fmt.Sprintf("%s\nChains: %d, of %d draws each.", view.Verdict(), s.Chains, s.Draws)
+	if len(view.Parameters) > maxShown {
+		slices.SortStableFunc(view.Parameters, func(a, b sampler.Parameter) int { return cmp.Compare(health(a), health(b)) })
+		view.Parameters = view.Parameters[:worstShown]
+		text += fmt.Sprintf(" The table has the %d of %d parameters that mix worst.", worstShown, len(s.Parameters))
+	}
+	return text + strings.TrimPrefix(view.String(), view.Verdict())
+}
+
+// health orders parameters: those in trouble, then the others by their ESS, and the constant ones last.
+func health(p sampler.Parameter) float64 {
+	const beyondAnyESS = 1e12
+	switch {
+	case p.Trouble != nil:
+		return p.BulkESS - beyondAnyESS
+	case p.TailESS < p.BulkESS:
+		return p.TailESS
+	case p.BulkESS > 0:
+		return p.BulkESS
+	}
+	return beyondAnyESS
+}
+
+// graphic replaces a character that a terminal would not simply show.
+func graphic(r rune) rune {
+	if unicode.IsGraphic(r) {
+		return r
+	}
+	return unicode.ReplacementChar
+}
