@@ -33,6 +33,9 @@ func (b *Builder) check() error {
 		mistakes = append(mistakes, d.mistakes...)
 		visit(d.value)
 		if d.family == nil {
+			if err := (parameter{name: d.name}).check(d.value); err != nil {
+				mistakes = append(mistakes, d.site.errorf("%v", err))
+			}
 			continue
 		}
 		for _, param := range d.family.params {
@@ -45,7 +48,7 @@ func (b *Builder) check() error {
 	if len(b.variables) == 0 {
 		mistakes = append(mistakes, callerSite().errorf("the model has no variables"))
 	}
-	return errors.Join(mistakes...)
+	return errors.Join(slices.CompactFunc(mistakes, func(a, b error) bool { return a.Error() == b.Error() })...)
 }
 
 func hasNaN(n Node) bool { return slices.ContainsFunc(n.values, math.IsNaN) }

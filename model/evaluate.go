@@ -75,17 +75,26 @@ func (n *node) slope(i int, a, b, da, db []float64) float64 {
 	case OpLookup:
 		return n.element(i, da, b)
 	case OpMul:
-		return at(da, i)*at(b, i) + at(a, i)*at(db, i)
+		return chain(at(da, i), at(b, i)) + chain(at(db, i), at(a, i))
 	case OpDiv:
-		return (at(da, i) - at(a, i)/at(b, i)*at(db, i)) / at(b, i)
+		return chain(at(da, i)-chain(at(db, i), at(a, i)/at(b, i)), 1/at(b, i))
 	case OpSqrt:
-		return da[i] / (2 * math.Sqrt(a[i]))
+		return chain(da[i], 0.5/math.Sqrt(a[i]))
 	case OpExp:
-		return da[i] * math.Exp(a[i])
+		return chain(da[i], math.Exp(a[i]))
 	case OpLog:
-		return da[i] / a[i]
+		return chain(da[i], 1/a[i])
 	}
 	panic("model: " + n.op.String() + " has no separate elements")
+}
+
+// chain multiplies an operand's derivative by a partial derivative. An operand
+// that does not move adds nothing, even where the partial is infinite or NaN.
+func chain(derivative, partial float64) float64 {
+	if derivative == 0 {
+		return 0
+	}
+	return derivative * partial
 }
 
 // isReduction reports whether each element of the node is a sum over its whole operand.

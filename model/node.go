@@ -41,7 +41,8 @@ func (n Node) Op() Op { return n.op }
 func (n Node) Args() []Node { return slices.Clone(n.args) }
 
 // Len returns the number of elements, which is 1 for a scalar.
-func (n Node) Len() int { return n.size }
+// A node with a mistake in it, which [Builder.Build] will report, may have length 0.
+func (n Node) Len() int { return max(0, n.orMistake().size) }
 
 // Name returns a variable's name, and "" for any other node.
 func (n Node) Name() string { return n.name }

@@ -117,6 +117,11 @@ func (n Node) index(positions []int, vector bool) Node {
 // rounded down. A position outside n gives NaN, which samplers reject.
 func (n Node) Lookup(positions Node) Node {
 	return operation(OpLookup, []Node{n, positions}, func(selection *node) error {
+		for _, position := range positions.values {
+			if !(position >= 0 && position < float64(n.size)) {
+				return fmt.Errorf("position %v is outside 0 to %d", position, n.size-1)
+			}
+		}
 		selection.size, selection.vector = positions.size, positions.vector
 		return nil
 	})

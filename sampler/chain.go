@@ -42,6 +42,9 @@ func (c *chain) begin(g *model.Graph, given map[string][]float64) error {
 func (c *chain) step() error {
 	c.iteration++
 	for _, stepper := range c.steppers {
+		if s, ok := stepper.(climber); ok {
+			s.setClimbing(c.iteration < -c.warmup/2)
+		}
 		if err := stepper.Step(); err != nil {
 			return err
 		}

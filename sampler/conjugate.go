@@ -97,7 +97,7 @@ func newConjugate(g *model.Graph, v model.Node) (Update, error) {
 		NewStepper: func(state *model.State, rng *rand.Rand) Stepper {
 			return &conjugateStepper{
 				state: state, rng: rng, variable: v, terms: terms, order: order,
-				counts: make([]float64, v.Len()), rates: make([]float64, v.Len()), values: make([]float64, v.Len()),
+				powers: make([]float64, v.Len()), rates: make([]float64, v.Len()), values: make([]float64, v.Len()),
 			}
 		},
 	}, nil
@@ -109,29 +109,33 @@ type conjugateStepper struct {
 	variable model.Node
 	terms    []gammaTerm
 	order    float64
+	tally
 
-	counts, rates, values []float64
+	powers, rates, values []float64
 	params                [2]float64
 }
 
 // Step draws v^order ~ Gamma(count / order, rate), in logs.
 func (s *conjugateStepper) Step() error {
 	for i := range s.values {
-		s.counts[i], s.rates[i], s.values[i] = 0, 0, 1
+		s.powers[i], s.rates[i], s.values[i] = 0, 0, 1
 	}
 	s.state.Set(s.variable, s.values...)
 	for _, term := range s.terms {
 		s.add(term)
 	}
 	for i := range s.values {
-		conditional := dist.Gamma{Shape: s.counts[i] / s.order, Rate: s.rates[i]}
+		conditional := dist.Gamma{Shape: s.powers[i] / s.order, Rate: s.rates[i]}
 		if conditional.Validate() != nil {
 			return fmt.Errorf("cannot sample %s: its conditional is improper, a Gamma with shape %g and rate %g; give it a proper prior",
 				label(s.variable, i), conditional.Shape, conditional.Rate)
 		}
 		x := math.Exp(conditional.LogRand(s.rng) / s.order)
-		// Rounding into range is harmless only when nothing depends on the value.
-		if s.values[i] = min(max(x, 1e-300), 1e300); s.values[i] != x && len(s.terms) > 1 {
+		if s.values[i] = min(max(x, 1e-300), 1e300); s.values[i] == x {
+			continue
+		}
+		// Rounding into range is harmless only when no factor depends on the value.
+		if s.rounded++; len(s.terms) > 1 {
 			return fmt.Errorf("cannot sample %s: %w", label(s.variable, i), errBeyondFloat)
 		}
 	}
@@ -152,7 +156,7 @@ func (s *conjugateStepper) add(term gammaTerm) {
 		}
 		count, rate := term.terms(x, s.params[:])
 		element := term.source(i)
-		s.counts[element] += count * multiplicity
+		s.powers[element] += count * multiplicity
 		s.rates[element] += rate
 	}
 }

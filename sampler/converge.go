@@ -2,6 +2,7 @@ package sampler
 
 import (
 	"errors"
+	"fmt"
 	"slices"
 	"sync"
 	"sync/atomic"
@@ -63,16 +64,18 @@ func (t *Trace) summarize() error {
 		})
 	}
 	group.Wait()
-	err := errors.Join(errs...)
-	if err != nil {
+	chain, err := t.unsettled()
+	if err = errors.Join(append(errs, err)...); err != nil {
 		t.summary.Parameters = nil
+	} else if chain >= 0 {
+		t.distrust(fmt.Errorf("chain %d was still far from the posterior when warm-up ended; lengthen the warm-up", t.config.FirstChain+chain))
 	}
 	return err
 }
 
 func (t *Trace) diagnose(summarizer *diagnostics.Summarizer, j int, chains [][]float64) Parameter {
 	p := Parameter{Name: t.names[j], Summary: summarizer.Summarize(chains)}
-	if !t.fixed[j] {
+	if !t.fixed[j] || !finite(p.Mean) {
 		p.Trouble = diagnostics.Criteria{MinESS: float64(t.config.ESS)}.Check(p.Summary)
 	}
 	return p

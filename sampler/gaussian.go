@@ -4,6 +4,9 @@ import (
 	"fmt"
 	"math"
 	"math/rand/v2"
+	"slices"
+
+	"gonum.org/v1/gonum/floats"
 
 	"github.com/farrier/farrier/internal/linalg"
 	"github.com/farrier/farrier/internal/vec"
@@ -69,6 +72,9 @@ type gaussianStepper struct {
 
 	precision []float64 // nil when elements are drawn one at a time
 	stride    int
+
+	triangle *linalg.Triangle // nil until factorOrthogonally is needed
+	dense    []float64
 }
 
 func (s *gaussianStepper) Step() error {
@@ -167,9 +173,14 @@ func (s *gaussianStepper) drawJointly() {
 // which loses half as many digits. A singular L is marked with NaN.
 func (s *gaussianStepper) factorOrthogonally() {
 	size := len(s.changes)
-	triangle := linalg.NewTriangle(size + 1)
+	if s.triangle == nil {
+		s.triangle = linalg.NewTriangle(size + 1)
+	}
+	s.triangle.Reset()
 	for _, term := range s.terms {
-		dense := make([]float64, len(term.residuals)*(size+1))
+		s.dense = slices.Grow(s.dense[:0], len(term.residuals)*(size+1))
+		dense := s.dense[:len(term.residuals)*(size+1)]
+		clear(dense)
 		for k := range size {
 			rows, slopes := term.jacobian.column(k)
 			for i, row := range rows {
@@ -179,14 +190,12 @@ func (s *gaussianStepper) factorOrthogonally() {
 		for i, residual := range term.residuals {
 			row := dense[i*(size+1):][:size+1]
 			row[size] = residual
-			for k := range row {
-				row[k] *= math.Sqrt(at(term.weights, i))
-			}
-			triangle.AddRow(row)
+			floats.Scale(math.Sqrt(at(term.weights, i)), row)
+			s.triangle.AddRow(row)
 		}
 	}
 	for i := range size {
-		row := triangle.Row(i)
+		row := s.triangle.Row(i)
 		for k := i; k < size; k++ {
 			s.precision[k*s.stride+i] = row[k]
 		}

@@ -97,9 +97,16 @@ func separable(g *model.Graph, v model.Node) bool {
 
 // normalFactors returns the Normal factors that involve any of the variables.
 func normalFactors(g *model.Graph, variables []model.Node) []*model.Factor {
-	return slices.DeleteFunc(g.Factors(), func(f *model.Factor) bool {
-		return f.Kind != model.KindNormal || !f.Value.DependsOn(variables...) && !f.Params[0].DependsOn(variables...)
-	})
+	var factors []*model.Factor
+	seen := map[*model.Factor]bool{}
+	for _, v := range variables {
+		for _, f := range append(g.Children(v), g.Prior(v)) {
+			if f.Kind == model.KindNormal && !seen[f] {
+				factors, seen[f] = append(factors, f), true
+			}
+		}
+	}
+	return factors
 }
 
 func totalLen(variables []model.Node) int {

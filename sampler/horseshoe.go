@@ -118,6 +118,10 @@ func (s *horseshoeStepper) Step() error {
 		}
 		return fmt.Errorf("cannot sample %s: %w", culprit.Name(), err)
 	}
+	// The kernel squares φ/σ, so it cannot follow a posterior that reaches this far.
+	if ratio := s.point.Scale / s.point.Noise; !(ratio > 1e-100 && ratio < 1e100) && len(s.knobs()) > 0 {
+		return fmt.Errorf("cannot sample %s: %w", names(s.knobs()), errBeyondFloat)
+	}
 	s.store()
 	return nil
 }

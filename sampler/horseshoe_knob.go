@@ -49,7 +49,9 @@ func (m *horseshoeMatch) knobFor(v model.Node) (k knob, ok bool) {
 	var scaleOK bool
 	k.onNoise, ok = exponent(m.noise)
 	k.onScale, scaleOK = exponent(m.scale)
-	return k, ok && scaleOK
+	// λ's scale must stay valid as the knob turns, even if it cancels out of φ.
+	_, localOK := exponent(factorise(m.graph.Prior(m.locals).Params[1]))
+	return k, ok && scaleOK && localOK
 }
 
 func (m *horseshoeMatch) knobs() []model.Node {
@@ -66,6 +68,7 @@ func (m *horseshoeMatch) knobs() []model.Node {
 // factor that involves a knob, except those that the kernel accounts for itself.
 type knobPrior struct {
 	*horseshoeMatch
+	tally
 	state   *model.State
 	factors []*model.Factor
 
@@ -120,14 +123,23 @@ func (k *knob) turn(state *model.State, from, by float64) (logJacobian float64) 
 		state.Set(k.variable, from+by)
 		return 0
 	}
-	state.Set(k.variable, from*math.Exp(by))
+	x := from * math.Exp(by)
+	if state.Set(k.variable, x); x == 0 || !finite(x) {
+		return math.Inf(-1)
+	}
 	return by
 }
 
 func (p *knobPrior) logDensity(noiseShift, scaleShift float64) float64 {
 	sum := p.turn(noiseShift, scaleShift)
+	if math.IsInf(sum, -1) {
+		return sum
+	}
 	for _, f := range p.factors {
 		sum += p.state.FactorLogDensity(f)
+	}
+	if math.IsNaN(sum) {
+		p.nans++
 	}
 	return sum
 }

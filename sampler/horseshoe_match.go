@@ -25,18 +25,16 @@ type Horseshoe struct{}
 
 // Prepare implements [Kernel].
 func (Horseshoe) Prepare(g *model.Graph, variables []model.Node) ([]Update, error) {
-	for _, v := range variables {
-		if len(localScaleCandidates(g, v)) == 0 {
-			continue
-		}
-		match, err := matchHorseshoe(g, v, variables)
-		if err != nil {
-			return nil, err
-		}
-		update, err := match.update()
-		return []Update{update}, err
+	candidates := horseshoeCandidates(g, variables)
+	if len(candidates) == 0 {
+		return nil, errors.New("none has a Normal prior whose sd depends on HalfCauchy local scales")
 	}
-	return nil, errors.New("none has a Normal prior whose sd depends on HalfCauchy local scales")
+	match, err := matchHorseshoe(g, candidates[0], variables)
+	if err != nil {
+		return nil, err
+	}
+	update, err := match.update()
+	return []Update{update}, err
 }
 
 // maxNormalCoefficients bounds the other coefficients that the kernel integrates out at every step.
@@ -66,6 +64,14 @@ func localScaleCandidates(g *model.Graph, v model.Node) []model.Node {
 	return slices.DeleteFunc(prior.Params[1].Variables(), func(local model.Node) bool {
 		return g.Prior(local).Kind != model.KindHalfCauchy || local.Len() != v.Len()
 	})
+}
+
+// horseshoeCandidates returns the variables that have candidate local scales.
+// The longest come first, since they gain most from moving together with τ and σ.
+func horseshoeCandidates(g *model.Graph, variables []model.Node) []model.Node {
+	candidates := slices.DeleteFunc(slices.Clone(variables), func(v model.Node) bool { return len(localScaleCandidates(g, v)) == 0 })
+	slices.SortStableFunc(candidates, func(a, b model.Node) int { return b.Len() - a.Len() })
+	return candidates
 }
 
 // matchHorseshoe matches the structure around the coefficients, claiming only free variables.
@@ -130,6 +136,8 @@ func (m *horseshoeMatch) sortCoefficients(free []model.Node) error {
 		ours := slices.Contains(free, v) && len(m.graph.Children(v)) == 1 && !m.likelihood.Params[1].DependsOn(v)
 		switch {
 		case v == m.coefficients:
+		case v.Len() > 1 && len(localScaleCandidates(m.graph, v)) > 0: // another horseshoe
+			m.held = append(m.held, v)
 		case ours && prior.Kind == model.KindFlat:
 			m.flat = append(m.flat, v)
 		case ours && prior.Kind == model.KindNormal && totalLen(m.normal)+v.Len() <= maxNormalCoefficients &&

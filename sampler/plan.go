@@ -15,6 +15,8 @@ type Plan struct {
 	graph   *model.Graph
 	updates []Update
 	notes   []string // why a kernel that nearly applied did not
+
+	warnings []string // about the model, which every run repeats
 }
 
 // An Override is the user's choice of kernel for some variables.
@@ -32,10 +34,10 @@ func Use(kernel Kernel, variables ...model.Node) Override {
 // say, then to the first of [Horseshoe], [Gaussian], [Conjugate] and [Slice]
 // that applies. It is an error to ask for a kernel that does not apply.
 func Assign(g *model.Graph, overrides ...Override) (*Plan, error) {
-	if g == nil {
-		return nil, errors.New("the graph is nil; check the error from Build")
+	if g == nil || len(g.Variables()) == 0 {
+		return nil, errors.New("the graph is empty; check the error from Build")
 	}
-	p := &Plan{graph: g}
+	p := &Plan{graph: g, warnings: improperScales(g)}
 	for _, o := range overrides {
 		if err := p.override(o); err != nil {
 			return nil, err
@@ -73,6 +75,14 @@ func (p *Plan) override(o Override) error {
 	if err != nil {
 		return fmt.Errorf("%T cannot move %s: %w", o.kernel, names(o.variables), err)
 	}
+	for _, u := range updates {
+		if u.NewStepper == nil {
+			return fmt.Errorf("%T returned an update without NewStepper", o.kernel)
+		}
+		if slices.ContainsFunc(u.Variables, func(v model.Node) bool { return !slices.Contains(o.variables, v) }) {
+			return fmt.Errorf("%T would move more than %s", o.kernel, names(o.variables))
+		}
+	}
 	p.updates = append(p.updates, updates...)
 	for _, v := range o.variables {
 		if slices.Contains(p.free(), v) {
@@ -83,14 +93,16 @@ func (p *Plan) override(o Override) error {
 }
 
 func (p *Plan) assignHorseshoes() error {
-	for _, v := range p.graph.Variables() {
+	for _, v := range horseshoeCandidates(p.graph, p.graph.Variables()) {
 		free := p.free()
-		if !slices.Contains(free, v) || len(localScaleCandidates(p.graph, v)) == 0 {
+		if !slices.Contains(free, v) {
 			continue
 		}
 		match, err := matchHorseshoe(p.graph, v, free)
 		if err != nil {
-			p.notes = append(p.notes, fmt.Sprintf("The horseshoe kernel does not apply to %s: %v.", v.Name(), err))
+			if v.Len() > 1 { // a scalar with a half-Cauchy sd is rarely meant as a horseshoe
+				p.notes = append(p.notes, fmt.Sprintf("The horseshoe kernel does not apply to %s: %v.", v.Name(), err))
+			}
 			continue
 		}
 		update, err := match.update()
@@ -121,7 +133,13 @@ func (p *Plan) String() string {
 		fmt.Fprintf(table, "%s\t%s\t%s\n", u.Kernel, names(u.Variables), u.Reason)
 	}
 	_ = table.Flush() // a strings.Builder cannot fail
-	return strings.TrimSuffix(text.String()+strings.Join(p.notes, "\n"), "\n")
+	for _, note := range p.notes {
+		fmt.Fprintln(&text, note)
+	}
+	for _, warning := range p.warnings {
+		fmt.Fprintf(&text, "Warning: %s.\n", warning)
+	}
+	return strings.TrimSuffix(text.String(), "\n")
 }
 
 func names(variables []model.Node) string {

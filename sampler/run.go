@@ -25,6 +25,9 @@ const turnLength = 64
 // invalid, the trace is not nil: a run that fails, is cancelled or reaches its
 // cap returns the draws so far together with the error.
 func (p *Plan) Run(ctx context.Context, config Config) (*Trace, error) {
+	if p == nil || p.graph == nil {
+		return nil, errors.New("the plan is empty; check the error from Assign")
+	}
 	config, err := config.withDefaults(p)
 	if err != nil {
 		return nil, err
@@ -47,6 +50,9 @@ func (p *Plan) Run(ctx context.Context, config Config) (*Trace, error) {
 	err = r.sample(ctx)
 	if trace.summary == nil {
 		err = errors.Join(err, trace.summarize())
+	}
+	if err != nil && ctx.Err() == nil {
+		trace.distrust(errors.New("the run failed"))
 	}
 	trace.summary.Warnings = r.warnings()
 	if troubled := trace.summary.troubled(); err == nil && len(troubled) > 0 {
@@ -108,23 +114,4 @@ func (r *runner) takeTurn(ctx context.Context, c *chain, until int) error {
 		}
 	}
 	return c.advance(ctx, min(until, c.iteration+turnLength*r.trace.thin), r.trace.thin)
-}
-
-func (r *runner) warnings() []string {
-	var warnings []string
-	for k, u := range r.plan.updates {
-		count := 0
-		for _, c := range r.chains {
-			if k < len(c.steppers) {
-				if counter, ok := c.steppers[k].(nanCounter); ok {
-					count += counter.nans()
-				}
-			}
-		}
-		if count > 0 {
-			warnings = append(warnings, fmt.Sprintf(
-				"the density was NaN at %d points tried for %s; they were taken to be impossible", count, names(u.Variables)))
-		}
-	}
-	return warnings
 }

@@ -30,7 +30,7 @@ func newSlice(g *model.Graph, v model.Node, reason string) Update {
 	return Update{
 		Kernel: "slice", Variables: []model.Node{v}, Reason: reason, Warmup: 1000,
 		NewStepper: func(state *model.State, rng *rand.Rand) Stepper {
-			return &sliceStepper{state: state, rng: rng, prior: g.Prior(v), samplers: make([]slice.Sampler, v.Len())}
+			return &sliceStepper{state: state, rng: rng, prior: g.Prior(v), elements: make([]sliceElement, v.Len())}
 		},
 	}
 }
@@ -39,16 +39,31 @@ type sliceStepper struct {
 	state    *model.State
 	rng      *rand.Rand
 	prior    *model.Factor
-	samplers []slice.Sampler
+	elements []sliceElement
 
-	steps, atEdge, rejected int
+	steps    int
+	climbing bool
+	tally
 }
+
+type sliceElement struct {
+	slice.Sampler
+	atEdge  int // steps that ended at the edge of what a float64 can hold
+	unmoved int // steps in a row
+}
+
+const (
+	// While climbing, a point whose log density beats the drawn one's by this much replaces it.
+	climbGain  = 20
+	maxUnmoved = 100
+)
 
 var errBeyondFloat = errors.New("its posterior reaches beyond what a float64 can hold: " +
 	"it is improper, or piles up against a bound; give it a proper or less extreme prior")
 
 func (s *sliceStepper) Step() error {
-	for i := range s.samplers {
+	s.steps++
+	for i := range s.elements {
 		if err := s.move(i); err != nil {
 			return fmt.Errorf("cannot sample %s: %w", label(s.prior.Value, i), err)
 		}
@@ -67,36 +82,55 @@ func (s *sliceStepper) move(i int) error {
 		}
 		return x, logJacobian
 	}
-	u, err := s.samplers[i].Step(s.rng, start, func(u float64) float64 {
+	best, highest := start, math.Inf(-1)
+	logDensity := func(u float64) float64 {
 		x, logJacobian := point(u)
 		if !support.contains(x) {
 			return math.Inf(-1)
 		}
-		logDensity := s.state.Conditional(v, i, x)
-		if math.IsNaN(logDensity) {
-			s.rejected++
+		height := s.state.Conditional(v, i, x) + logJacobian
+		if math.IsNaN(height) {
+			s.nans++
+		} else if height > highest && finite(height) {
+			best, highest = u, height
 		}
-		return logDensity + logJacobian
-	})
+		return height
+	}
+	u, err := s.elements[i].Step(s.rng, start, logDensity)
 	if err != nil {
 		return err
 	}
+	// From a poor start the slice is vast. A scale that is a hundred times too
+	// small would land near 1e150, and take the other variables with it.
+	if s.climbing && logDensity(u)+climbGain < highest {
+		u = best
+	}
 	x, _ := point(u)
 	s.state.SetElement(v, i, x)
+	return s.elements[i].check(x != current, support.atEdge(x), s.steps)
+}
 
-	// Rounding cuts the support short. That is harmless only while the chain rarely comes near the cut.
-	if s.steps++; support.atEdge(x) {
-		if s.atEdge++; s.atEdge > 50 && s.atEdge > s.steps/(500*len(s.samplers)) {
-			return errBeyondFloat
-		}
+// check finds a posterior that float64 cannot represent.
+func (e *sliceElement) check(moved, atEdge bool, steps int) error {
+	if e.unmoved++; moved {
+		e.unmoved = 0
+	}
+	if atEdge {
+		e.atEdge++
+	}
+	switch {
+	case e.atEdge > max(15, steps/500): // rounding cuts the support short, which is harmless only if the cut is rarely near
+		return errBeyondFloat
+	case e.unmoved > maxUnmoved:
+		return slice.ErrSpike
 	}
 	return nil
 }
 
 func (s *sliceStepper) Adapt(_, _ int) {
-	for i := range s.samplers {
-		s.samplers[i].Tune()
+	for i := range s.elements {
+		s.elements[i].Tune()
 	}
 }
 
-func (s *sliceStepper) nans() int { return s.rejected }
+func (s *sliceStepper) setClimbing(on bool) { s.climbing = on }

@@ -29,8 +29,8 @@ func newTrace(config Config, kept []model.Quantity) (*Trace, error) {
 		if q.Node.Len() == 1 {
 			t.watched = append(t.watched, len(t.names))
 		}
-		for i := range q.Node.Len() {
-			t.names, t.fixed = append(t.names, q.Label(i)), append(t.fixed, q.Node.Op() == model.OpConst)
+		for i, fixed := range q.Fixed() {
+			t.names, t.fixed = append(t.names, q.Label(i)), append(t.fixed, fixed)
 		}
 	}
 	pooled := int64(config.Chains) * int64(config.Draws)
@@ -122,6 +122,9 @@ func (t *Trace) newBlock(width int) block {
 	}
 	return b
 }
+
+// logDensityColumn is where [Trace.read] finds the log density: just before the first name.
+const logDensityColumn = -1
 
 // read fills the block's first columns with those from a given name on.
 func (t *Trace) read(b block, first, width int) error {

@@ -8,14 +8,24 @@ type interval struct{ lower, upper float64 }
 
 func (s interval) contains(x float64) bool { return s.lower < x && x < s.upper }
 
+func (s interval) halves() (middle, radius float64) {
+	return s.lower/2 + s.upper/2, s.upper/2 - s.lower/2
+}
+
 // constrain maps u into the interval, and returns log |dx/du| up to a constant.
 func (s interval) constrain(u float64) (x, logJacobian float64) {
 	switch {
 	case finite(s.lower) && finite(s.upper):
 		odds := math.Exp(-math.Abs(u))
 		margin := (s.upper - s.lower) * odds / (1 + odds)
-		if x = s.lower + margin; u > 0 {
+		// Measuring from the nearest of three landmarks keeps x precise within wide bounds.
+		switch middle, radius := s.halves(); {
+		case u < -1:
+			x = s.lower + margin
+		case u > 1:
 			x = s.upper - margin
+		default:
+			x = middle + radius*math.Tanh(u/2)
 		}
 		return x, -math.Abs(u) - 2*math.Log1p(odds)
 	case finite(s.lower):
@@ -30,6 +40,9 @@ func (s interval) constrain(u float64) (x, logJacobian float64) {
 func (s interval) unconstrain(x float64) float64 {
 	switch {
 	case finite(s.lower) && finite(s.upper):
+		if middle, radius := s.halves(); math.Abs(x-middle) < radius/2 {
+			return 2 * math.Atanh((x-middle)/radius)
+		}
 		return math.Log(x-s.lower) - math.Log(s.upper-x)
 	case finite(s.lower):
 		return math.Log(x - s.lower)
