@@ -15,6 +15,8 @@ const (
 	badWidth  = "vec: width is not a multiple of Pad"
 	badBlock  = "vec: block does not fit its slice and stride"
 	badRow    = "vec: negative row index"
+	badDraws  = "vec: number of draws is not a multiple of DrawBlock"
+	badStream = "vec: stream did not come from NewStream"
 )
 
 func checkPadded(width int) {
