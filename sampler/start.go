@@ -1,6 +1,7 @@
 package sampler
 
 import (
+	"cmp"
 	"fmt"
 
 	"github.com/farrier/farrier/model"
@@ -13,7 +14,7 @@ const startAttempts = 200
 // from a vague prior can underflow or land absurdly far out. If that fails,
 // later attempts alternate between draws from the priors and ever wider ranges.
 func (c *chain) start(g *model.Graph, given map[string][]float64) error {
-	var culprit *model.Factor
+	var first error // later attempts are wilder, and can fail for reasons of their own
 	for attempt := range startAttempts {
 		for _, v := range g.Variables() {
 			values, ok := given[v.Name()]
@@ -22,7 +23,8 @@ func (c *chain) start(g *model.Graph, given map[string][]float64) error {
 			}
 			c.state.Set(v, values...)
 		}
-		if culprit = c.firstImpossible(g); culprit != nil {
+		if err := c.checkPossible(g); err != nil {
+			first = cmp.Or(first, err)
 			continue
 		}
 		for k, stepper := range c.steppers {
@@ -30,13 +32,14 @@ func (c *chain) start(g *model.Graph, given map[string][]float64) error {
 				d.disperse()
 			}
 		}
-		if culprit = c.firstImpossible(g); culprit == nil {
+		err := c.checkPossible(g)
+		if err == nil {
 			return nil
 		}
+		first = cmp.Or(first, err)
 	}
-	return fmt.Errorf("found no starting point in %d tries: the log density of %s is %v; "+
-		"check its parameters' ranges, or give valid values in Init",
-		startAttempts, culprit.Name, c.state.FactorLogDensity(culprit))
+	return fmt.Errorf("found no starting point in %d tries: %w; "+
+		"check its parameters' ranges, or give valid values in Init", startAttempts, first)
 }
 
 func (c *chain) scatter(prior *model.Factor, attempt int) []float64 {
@@ -57,11 +60,11 @@ func (c *chain) scatter(prior *model.Factor, attempt int) []float64 {
 	return values
 }
 
-// firstImpossible returns the first factor whose log density is not finite, if any.
-func (c *chain) firstImpossible(g *model.Graph) *model.Factor {
+// checkPossible names the first factor whose log density is not finite, if any.
+func (c *chain) checkPossible(g *model.Graph) error {
 	for _, f := range g.Factors() {
-		if !finite(c.state.FactorLogDensity(f)) {
-			return f
+		if logDensity := c.state.FactorLogDensity(f); !finite(logDensity) {
+			return fmt.Errorf("the log density of %s is %v", f.Name, logDensity)
 		}
 	}
 	return nil
