@@ -1,0 +1,134 @@
+package run_test
+
+import (
+	"encoding/json"
+	"fmt"
+	"math/rand/v2"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/farrier/farrier/run"
+)
+
+func marshal(t *testing.T, value any) string {
+	t.Helper()
+	text, err := json.Marshal(value)
+	require.NoError(t, err)
+	return string(text)
+}
+
+func summarize(t *testing.T, chains ...string) (*run.Summary, error) {
+	t.Helper()
+	dir := t.TempDir()
+	var paths []string
+	for k, text := range chains {
+		paths = append(paths, write(t, dir, fmt.Sprintf("c%d.csv", k+1), text))
+	}
+	return run.Summarize(t.Context(), paths, run.SummaryOptions{})
+}
+
+// rows returns lines in which format holds one standard normal draw.
+func rows(seed uint64, n int, format string) string {
+	rng := rand.New(rand.NewPCG(seed, 3))
+	var text strings.Builder
+	for range n {
+		fmt.Fprintf(&text, format+"\n", rng.NormFloat64())
+	}
+	return text.String()
+}
+
+func TestOnlyTheDrawsAreRead(t *testing.T) {
+	for name, text := range map[string]string{
+		"bare":        "a\n1\n2\n6",
+		"untidy":      "\ufeff\"a\"\r\n\r\n 1\r\n\"2\"\r\n# note\r\n6e0\r\n",
+		"marked":      "# num_samples = 3\n# save_warmup = true\na\n9\n9\n# Adaptation terminated\n1\n2\n6\n",
+		"counted":     "#   num_samples = 5\n#   num_warmup = 3\n#   save_warmup = 1\n#   thin = 2\na\n9\n9\n1\n2\n6\n",
+		"not saved":   "# num_samples = 3 (Default)\n# num_warmup = 2\n# save_warmup = false (Default)\na\n# Adaptation terminated\n1\n2\n6\n",
+		"fixed_param": "# num_samples = 3\n# num_warmup = 2\n# save_warmup = true\n# algorithm = fixed_param\na\n1\n2\n6\n",
+		"RStan":       "# iter=5\n# warmup=2\n# save_warmup=1\na\n9\n9\n1\n2\n6\n",
+	} {
+		s, err := summarize(t, text)
+		require.NoError(t, err, name)
+		assert.Equal(t, []any{3, "a", 3.0}, []any{s.Draws, s.Parameters[0].Name, s.Parameters[0].Mean}, name)
+		assert.False(t, s.Converged())
+	}
+}
+
+func TestBadChainsNameTheCause(t *testing.T) {
+	const good = "a,b\n1,2\n3,4\n"
+	for want, chains := range map[string][]string{
+		"no header and no draws":                   {"# only this\n"},
+		"has no draws":                             {"a,b\n"},
+		"truncated: it has 2 of the 3 draws":       {"# num_samples = 3\n" + good},
+		"line 4: the file is truncated":            {"# num_samples = 2\na,b\n1,2\n3,4."},
+		"line 4: the row has 1 values":             {good + "5"},
+		"2 draws where its comments promise 1":     {"# num_samples = 1\n" + good},
+		`line 3, column 2 ("b"): "x" is not a num`: {"a,b\n1,2\n3,x\n"},
+		"the header is missing":                    {"1,2\n3,4\n"},
+		`two columns are named "a"`:                {"a,a\n1,2\n"},
+		"column 1: the column has no name":         {",a\n1,2\n"},
+		"not the header of a Stan CSV":             {"a;b\n1;2\n"},
+		"optimize method":                          {"# method = optimize\n" + good},
+		"has no parameters":                        {"energy__\n1\n"},
+		"different columns, 2 and 1":               {good, "a\n1\n2\n"},
+		`column 2 is "b" and "c"`:                  {good, "a,c\n5,6\n7,8\n"},
+		"different lengths, 2 and 3":               {good, good + "5,6\n"},
+		"different models":                         {"# model = m\n" + good, "# model = n\na,b\n5,6\n7,8\n"},
+		"c3.csv are the same chain":                {good, "a,b\n5,6\n7,8\n", "# a copy\n" + good},
+	} {
+		_, err := summarize(t, chains...)
+		assert.ErrorContains(t, err, want)
+	}
+}
+
+func TestVerdicts(t *testing.T) {
+	const header = "lp__,divergent__,a,b\n"
+	chain := func(seed uint64, format string) string { return header + rows(seed, 2000, format) }
+
+	s, err := summarize(t, chain(1, "0,0,%v,7"), chain(2, "0,1,%v,7"))
+	require.NoError(t, err)
+	assert.True(t, s.Converged())
+	assert.Contains(t, s.String(), "2000 of 4000 draws ended in a divergence")
+	assert.Contains(t, s.String(), `not checked: "lp__", "b"`)
+	assert.JSONEq(t, `{"name":"b","label":"b","mean":7,"sd":0,"q5":7,"q50":7,"q95":7,"rhat":null,"ess_bulk":null,"ess_tail":null,"mcse_mean":null}`,
+		marshal(t, s.Labelled()[2]))
+
+	for name, chains := range map[string][]string{
+		"stuck at different values": {chain(1, "0,0,%v,7"), chain(2, "0,0,%v,8")},
+		"not finite":                {chain(1, "0,0,%v,-nan"), chain(2, "0,0,%v,inf")},
+		"nothing moves":             {"a\n" + strings.Repeat("1\n", 2000)},
+	} {
+		s, err := summarize(t, chains...)
+		require.NoError(t, err, name)
+		assert.False(t, s.Converged(), name)
+		assert.Contains(t, marshal(t, s.Labelled()), `"trouble":`, name)
+	}
+}
+
+// The chain holds more numbers than stay in memory, and than one block of columns takes.
+func TestLargeRunsPassThroughFiles(t *testing.T) {
+	const columns, draws = 4300, 1000
+	var text strings.Builder
+	text.WriteString("first\x1b")
+	for j := 1; j < columns; j++ {
+		fmt.Fprintf(&text, ",v.%d", j)
+	}
+	var tail strings.Builder
+	for j := 1; j < columns; j++ {
+		fmt.Fprintf(&tail, ",%d", j%97)
+	}
+	for i := range draws {
+		fmt.Fprintf(&text, "\n%d%s", i, tail.String())
+	}
+	s, err := summarize(t, text.String())
+	require.NoError(t, err)
+	assert.Equal(t, 499.5, s.Parameters[0].Mean)
+	for j := 1; j < columns; j++ {
+		require.Equal(t, []float64{float64(j % 97), 0}, []float64{s.Parameters[j].Mean, s.Parameters[j].SD})
+	}
+	assert.LessOrEqual(t, strings.Count(s.String(), "\n"), 24)
+	assert.NotContains(t, s.String(), "\x1b")
+}
