@@ -66,3 +66,15 @@ func BenchmarkCross(b *testing.B) {
 		measure(b, fmt.Sprint(n), 2*n*n*n, func() { Cross(dst, n, a, n, n, a, n, n, n) })
 	}
 }
+
+func BenchmarkDraws(b *testing.B) {
+	s, dst := seededStream(1), make([]float64, 256)
+	for _, d := range distributions {
+		b.Run(d.name, func(b *testing.B) {
+			for b.Loop() {
+				d.fill(&s, dst)
+			}
+			b.ReportMetric(float64(b.Elapsed().Nanoseconds())/float64(b.N*len(dst)), "ns/draw")
+		})
+	}
+}

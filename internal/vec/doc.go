@@ -11,6 +11,8 @@
 // reach by padding with zeros, and at most the stride. The number of rows is
 // arbitrary, zero included.
 //
+// A [Stream] fills slices with uniform, half-Cauchy and normal draws.
+//
 // No kernel allocates or lets an argument escape. An output must not overlap an
 // input. Shapes that do not agree are a bug in the caller, and panic.
 package vec

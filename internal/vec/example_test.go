@@ -2,6 +2,7 @@ package vec_test
 
 import (
 	"fmt"
+	"math/rand/v2"
 
 	"github.com/farrier/farrier/internal/vec"
 )
@@ -18,4 +19,20 @@ func ExampleRowDots() {
 	vec.RowDots(product, a, width, x)
 	fmt.Println(product)
 	// Output: [-5 -8]
+}
+
+// Half of all half-Cauchy draws are below 1.
+func ExampleStream() {
+	stream := vec.NewStream(rand.New(rand.NewPCG(1, 2)))
+	draws := make([]float64, 256*vec.DrawBlock)
+	stream.HalfCauchys(draws)
+
+	below := 0.0
+	for _, x := range draws {
+		if x < 1 {
+			below++
+		}
+	}
+	fmt.Printf("%.1f\n", below/float64(len(draws)))
+	// Output: 0.5
 }

@@ -53,3 +53,19 @@ func rankOneAVX512(a []float64, stride int, weights, x []float64) { rankOneGo(a,
 func crossAVX512(dst []float64, dstStride int, a []float64, aStride, aRows int, b []float64, bStride, bRows, width int) {
 	crossGo(dst, dstStride, a, aStride, aRows, b, bStride, bRows, width)
 }
+
+func uniformsAVX2(dst []float64, state *streamState) { uniformsGo(dst, state) }
+
+func tangentsAVX2(dst []float64, p, q *[4]float64) { tangentsGo(dst, p, q) }
+
+func radiiAVX2(dst []float64, c *[8]float64) { radiiGo(dst, c) }
+
+func rotateAVX2(dst []float64, s *[7]float64, c *[8]float64) { rotateGo(dst, s, c) }
+
+func uniformsAVX512(dst []float64, state *streamState) { uniformsGo(dst, state) }
+
+func tangentsAVX512(dst []float64, p, q *[4]float64) { tangentsGo(dst, p, q) }
+
+func radiiAVX512(dst []float64, c *[8]float64) { radiiGo(dst, c) }
+
+func rotateAVX512(dst []float64, s *[7]float64, c *[8]float64) { rotateGo(dst, s, c) }

@@ -29,6 +29,18 @@ func rowDotsAtAVX2(dst []float64, a []float64, stride int, rows []int32, x []flo
 func crossAVX2(dst []float64, dstStride int, a []float64, aStride int, aRows int, b []float64, bStride int, bRows int, width int)
 
 //go:noescape
+func uniformsAVX2(dst []float64, state *[4][8]uint64)
+
+//go:noescape
+func tangentsAVX2(dst []float64, numerator *[4]float64, denominator *[4]float64)
+
+//go:noescape
+func radiiAVX2(dst []float64, terms *[8]float64)
+
+//go:noescape
+func rotateAVX2(dst []float64, sine *[7]float64, cosine *[8]float64)
+
+//go:noescape
 func dotAVX512(x []float64, y []float64) float64
 
 //go:noescape
@@ -51,3 +63,15 @@ func rowDotsAtAVX512(dst []float64, a []float64, stride int, rows []int32, x []f
 
 //go:noescape
 func crossAVX512(dst []float64, dstStride int, a []float64, aStride int, aRows int, b []float64, bStride int, bRows int, width int)
+
+//go:noescape
+func uniformsAVX512(dst []float64, state *[4][8]uint64)
+
+//go:noescape
+func tangentsAVX512(dst []float64, numerator *[4]float64, denominator *[4]float64)
+
+//go:noescape
+func radiiAVX512(dst []float64, terms *[8]float64)
+
+//go:noescape
+func rotateAVX512(dst []float64, sine *[7]float64, cosine *[8]float64)

@@ -1343,6 +1343,355 @@ done98:
 	VZEROUPPER
 	RET
 
+// func uniformsAVX2(dst []float64, state *[4][8]uint64)
+// Requires: AVX, AVX2
+TEXT ·uniformsAVX2(SB), NOSPLIT, $0-32
+	MOVQ    state+24(FP), AX
+	VMOVUPD (AX), Y0
+	VMOVUPD 32(AX), Y1
+	VMOVUPD 64(AX), Y2
+	VMOVUPD 96(AX), Y3
+	VMOVUPD 128(AX), Y4
+	VMOVUPD 160(AX), Y5
+	VMOVUPD 192(AX), Y6
+	VMOVUPD 224(AX), Y7
+	MOVQ    dst_base+0(FP), CX
+	MOVQ    dst_len+8(FP), DX
+	CMPQ    DX, $+8
+	JL      done104
+
+loop103:
+	VPADDQ       Y6, Y0, Y8
+	VPADDQ       Y7, Y1, Y9
+	VPSRLQ       $0x29, Y8, Y10
+	VPSRLQ       $0x29, Y9, Y11
+	VPSLLQ       $0x17, Y8, Y8
+	VPSLLQ       $0x17, Y9, Y9
+	VPOR         Y10, Y8, Y8
+	VPOR         Y11, Y9, Y9
+	VPADDQ       Y0, Y8, Y8
+	VPADDQ       Y1, Y9, Y9
+	VPSLLQ       $0x11, Y2, Y10
+	VPSLLQ       $0x11, Y3, Y11
+	VPXOR        Y0, Y4, Y4
+	VPXOR        Y1, Y5, Y5
+	VPXOR        Y2, Y6, Y6
+	VPXOR        Y3, Y7, Y7
+	VPXOR        Y4, Y2, Y2
+	VPXOR        Y5, Y3, Y3
+	VPXOR        Y6, Y0, Y0
+	VPXOR        Y7, Y1, Y1
+	VPXOR        Y10, Y4, Y4
+	VPXOR        Y11, Y5, Y5
+	VPSRLQ       $0x13, Y6, Y10
+	VPSRLQ       $0x13, Y7, Y11
+	VPSLLQ       $0x2d, Y6, Y6
+	VPSLLQ       $0x2d, Y7, Y7
+	VPOR         Y10, Y6, Y6
+	VPOR         Y11, Y7, Y7
+	VPSRLQ       $0x0c, Y8, Y8
+	VPSRLQ       $0x0c, Y9, Y9
+	VBROADCASTSD x3ff0000000000000<>+0(SB), Y15
+	VPOR         Y15, Y8, Y8
+	VPOR         Y15, Y9, Y9
+	VBROADCASTSD x3fefffffffffffff<>+0(SB), Y15
+	VSUBPD       Y15, Y8, Y8
+	VSUBPD       Y15, Y9, Y9
+	VMOVUPD      Y8, (CX)
+	VMOVUPD      Y9, 32(CX)
+	ADDQ         $+64, CX
+	SUBQ         $+8, DX
+	CMPQ         DX, $+8
+	JGE          loop103
+
+done104:
+	VMOVUPD Y0, (AX)
+	VMOVUPD Y1, 32(AX)
+	VMOVUPD Y2, 64(AX)
+	VMOVUPD Y3, 96(AX)
+	VMOVUPD Y4, 128(AX)
+	VMOVUPD Y5, 160(AX)
+	VMOVUPD Y6, 192(AX)
+	VMOVUPD Y7, 224(AX)
+	VZEROUPPER
+	RET
+
+DATA x3ff0000000000000<>+0(SB)/8, $0x3ff0000000000000
+GLOBL x3ff0000000000000<>(SB), RODATA|NOPTR, $8
+
+DATA x3fefffffffffffff<>+0(SB)/8, $0x3fefffffffffffff
+GLOBL x3fefffffffffffff<>(SB), RODATA|NOPTR, $8
+
+// func tangentsAVX2(dst []float64, numerator *[4]float64, denominator *[4]float64)
+// Requires: AVX, FMA3
+TEXT ·tangentsAVX2(SB), NOSPLIT, $0-40
+	MOVQ numerator+24(FP), AX
+	MOVQ denominator+32(FP), CX
+	MOVQ dst_base+0(FP), DX
+	MOVQ dst_len+8(FP), BX
+	CMPQ BX, $+8
+	JL   done106
+
+loop105:
+	VMOVUPD      (DX), Y0
+	VMOVUPD      32(DX), Y1
+	VBROADCASTSD x3ff0000000000000<>+0(SB), Y15
+	VSUBPD       Y0, Y15, Y2
+	VSUBPD       Y1, Y15, Y3
+	VSUBPD       Y0, Y2, Y4
+	VSUBPD       Y1, Y3, Y5
+	VMINPD       Y2, Y0, Y0
+	VMINPD       Y3, Y1, Y1
+	VMULPD       Y0, Y0, Y6
+	VMULPD       Y1, Y1, Y7
+	VBROADCASTSD 24(AX), Y8
+	VBROADCASTSD 24(AX), Y9
+	VBROADCASTSD 16(AX), Y15
+	VFMADD213PD  Y15, Y6, Y8
+	VFMADD213PD  Y15, Y7, Y9
+	VBROADCASTSD 8(AX), Y15
+	VFMADD213PD  Y15, Y6, Y8
+	VFMADD213PD  Y15, Y7, Y9
+	VBROADCASTSD (AX), Y15
+	VFMADD213PD  Y15, Y6, Y8
+	VFMADD213PD  Y15, Y7, Y9
+	VBROADCASTSD 24(CX), Y10
+	VBROADCASTSD 24(CX), Y11
+	VBROADCASTSD 16(CX), Y15
+	VFMADD213PD  Y15, Y6, Y10
+	VFMADD213PD  Y15, Y7, Y11
+	VBROADCASTSD 8(CX), Y15
+	VFMADD213PD  Y15, Y6, Y10
+	VFMADD213PD  Y15, Y7, Y11
+	VBROADCASTSD (CX), Y15
+	VFMADD213PD  Y15, Y6, Y10
+	VFMADD213PD  Y15, Y7, Y11
+	VMULPD       Y0, Y8, Y8
+	VMULPD       Y1, Y9, Y9
+	VBLENDVPD    Y4, Y10, Y8, Y0
+	VBLENDVPD    Y4, Y8, Y10, Y10
+	VBLENDVPD    Y5, Y11, Y9, Y1
+	VBLENDVPD    Y5, Y9, Y11, Y11
+	VDIVPD       Y10, Y0, Y0
+	VDIVPD       Y11, Y1, Y1
+	VMOVUPD      Y0, (DX)
+	VMOVUPD      Y1, 32(DX)
+	ADDQ         $+64, DX
+	SUBQ         $+8, BX
+	CMPQ         BX, $+8
+	JGE          loop105
+
+done106:
+	VZEROUPPER
+	RET
+
+// func radiiAVX2(dst []float64, terms *[8]float64)
+// Requires: AVX, AVX2, FMA3
+TEXT ·radiiAVX2(SB), NOSPLIT, $0-32
+	MOVQ terms+24(FP), AX
+	MOVQ dst_base+0(FP), CX
+	MOVQ dst_len+8(FP), DX
+	CMPQ DX, $+16
+	JL   done108
+
+loop107:
+	VMOVUPD      (CX), Y0
+	VMOVUPD      32(CX), Y1
+	VBROADCASTSD x00095f619980c433<>+0(SB), Y15
+	VPADDQ       Y15, Y0, Y0
+	VPADDQ       Y15, Y1, Y1
+	VPSRLQ       $0x34, Y0, Y2
+	VPSRLQ       $0x34, Y1, Y3
+	VBROADCASTSD x000fffffffffffff<>+0(SB), Y15
+	VPAND        Y15, Y0, Y0
+	VPAND        Y15, Y1, Y1
+	VBROADCASTSD x3fe6a09e667f3bcd<>+0(SB), Y15
+	VPADDQ       Y15, Y0, Y0
+	VPADDQ       Y15, Y1, Y1
+	VBROADCASTSD x4330000000000000<>+0(SB), Y15
+	VPOR         Y15, Y2, Y2
+	VPOR         Y15, Y3, Y3
+	VBROADCASTSD x43300000000003ff<>+0(SB), Y15
+	VSUBPD       Y15, Y2, Y2
+	VSUBPD       Y15, Y3, Y3
+	VBROADCASTSD x3ff0000000000000<>+0(SB), Y15
+	VSUBPD       Y0, Y15, Y4
+	VSUBPD       Y1, Y15, Y5
+	VADDPD       Y0, Y15, Y0
+	VADDPD       Y1, Y15, Y1
+	VDIVPD       Y0, Y4, Y4
+	VDIVPD       Y1, Y5, Y5
+	VMULPD       Y4, Y4, Y6
+	VMULPD       Y5, Y5, Y7
+	VBROADCASTSD 56(AX), Y8
+	VBROADCASTSD 56(AX), Y9
+	VBROADCASTSD 48(AX), Y15
+	VFMADD213PD  Y15, Y6, Y8
+	VFMADD213PD  Y15, Y7, Y9
+	VBROADCASTSD 40(AX), Y15
+	VFMADD213PD  Y15, Y6, Y8
+	VFMADD213PD  Y15, Y7, Y9
+	VBROADCASTSD 32(AX), Y15
+	VFMADD213PD  Y15, Y6, Y8
+	VFMADD213PD  Y15, Y7, Y9
+	VBROADCASTSD 24(AX), Y15
+	VFMADD213PD  Y15, Y6, Y8
+	VFMADD213PD  Y15, Y7, Y9
+	VBROADCASTSD 16(AX), Y15
+	VFMADD213PD  Y15, Y6, Y8
+	VFMADD213PD  Y15, Y7, Y9
+	VBROADCASTSD 8(AX), Y15
+	VFMADD213PD  Y15, Y6, Y8
+	VFMADD213PD  Y15, Y7, Y9
+	VBROADCASTSD (AX), Y15
+	VFMADD213PD  Y15, Y6, Y8
+	VFMADD213PD  Y15, Y7, Y9
+	VBROADCASTSD xbff62e42fefa39ef<>+0(SB), Y15
+	VMULPD       Y15, Y2, Y2
+	VMULPD       Y15, Y3, Y3
+	VFMADD213PD  Y2, Y4, Y8
+	VFMADD213PD  Y3, Y5, Y9
+	VSQRTPD      Y8, Y8
+	VSQRTPD      Y9, Y9
+	VMOVUPD      Y8, (CX)
+	VMOVUPD      Y9, 32(CX)
+	ADDQ         $+128, CX
+	SUBQ         $+16, DX
+	CMPQ         DX, $+16
+	JGE          loop107
+
+done108:
+	VZEROUPPER
+	RET
+
+DATA x00095f619980c433<>+0(SB)/8, $0x00095f619980c433
+GLOBL x00095f619980c433<>(SB), RODATA|NOPTR, $8
+
+DATA x000fffffffffffff<>+0(SB)/8, $0x000fffffffffffff
+GLOBL x000fffffffffffff<>(SB), RODATA|NOPTR, $8
+
+DATA x3fe6a09e667f3bcd<>+0(SB)/8, $0x3fe6a09e667f3bcd
+GLOBL x3fe6a09e667f3bcd<>(SB), RODATA|NOPTR, $8
+
+DATA x4330000000000000<>+0(SB)/8, $0x4330000000000000
+GLOBL x4330000000000000<>(SB), RODATA|NOPTR, $8
+
+DATA x43300000000003ff<>+0(SB)/8, $0x43300000000003ff
+GLOBL x43300000000003ff<>(SB), RODATA|NOPTR, $8
+
+DATA xbff62e42fefa39ef<>+0(SB)/8, $0xbff62e42fefa39ef
+GLOBL xbff62e42fefa39ef<>(SB), RODATA|NOPTR, $8
+
+// func rotateAVX2(dst []float64, sine *[7]float64, cosine *[8]float64)
+// Requires: AVX, AVX2, FMA3
+TEXT ·rotateAVX2(SB), NOSPLIT, $0-40
+	MOVQ sine+24(FP), AX
+	MOVQ cosine+32(FP), CX
+	MOVQ dst_base+0(FP), DX
+	MOVQ dst_len+8(FP), BX
+	CMPQ BX, $+16
+	JL   done110
+
+loop109:
+	VMOVUPD      64(DX), Y0
+	VMOVUPD      96(DX), Y1
+	VBROADCASTSD x4010000000000000<>+0(SB), Y15
+	VMULPD       Y15, Y0, Y0
+	VMULPD       Y15, Y1, Y1
+	VBROADCASTSD x4330000000000000<>+0(SB), Y15
+	VADDPD       Y15, Y0, Y2
+	VADDPD       Y15, Y1, Y3
+	VSUBPD       Y15, Y2, Y4
+	VSUBPD       Y15, Y3, Y5
+	VSUBPD       Y4, Y0, Y0
+	VSUBPD       Y5, Y1, Y1
+	VMULPD       Y0, Y0, Y4
+	VMULPD       Y1, Y1, Y5
+	VBROADCASTSD 48(AX), Y6
+	VBROADCASTSD 48(AX), Y7
+	VBROADCASTSD 40(AX), Y15
+	VFMADD213PD  Y15, Y4, Y6
+	VFMADD213PD  Y15, Y5, Y7
+	VBROADCASTSD 32(AX), Y15
+	VFMADD213PD  Y15, Y4, Y6
+	VFMADD213PD  Y15, Y5, Y7
+	VBROADCASTSD 24(AX), Y15
+	VFMADD213PD  Y15, Y4, Y6
+	VFMADD213PD  Y15, Y5, Y7
+	VBROADCASTSD 16(AX), Y15
+	VFMADD213PD  Y15, Y4, Y6
+	VFMADD213PD  Y15, Y5, Y7
+	VBROADCASTSD 8(AX), Y15
+	VFMADD213PD  Y15, Y4, Y6
+	VFMADD213PD  Y15, Y5, Y7
+	VBROADCASTSD (AX), Y15
+	VFMADD213PD  Y15, Y4, Y6
+	VFMADD213PD  Y15, Y5, Y7
+	VBROADCASTSD 56(CX), Y8
+	VBROADCASTSD 56(CX), Y9
+	VBROADCASTSD 48(CX), Y15
+	VFMADD213PD  Y15, Y4, Y8
+	VFMADD213PD  Y15, Y5, Y9
+	VBROADCASTSD 40(CX), Y15
+	VFMADD213PD  Y15, Y4, Y8
+	VFMADD213PD  Y15, Y5, Y9
+	VBROADCASTSD 32(CX), Y15
+	VFMADD213PD  Y15, Y4, Y8
+	VFMADD213PD  Y15, Y5, Y9
+	VBROADCASTSD 24(CX), Y15
+	VFMADD213PD  Y15, Y4, Y8
+	VFMADD213PD  Y15, Y5, Y9
+	VBROADCASTSD 16(CX), Y15
+	VFMADD213PD  Y15, Y4, Y8
+	VFMADD213PD  Y15, Y5, Y9
+	VBROADCASTSD 8(CX), Y15
+	VFMADD213PD  Y15, Y4, Y8
+	VFMADD213PD  Y15, Y5, Y9
+	VBROADCASTSD (CX), Y15
+	VFMADD213PD  Y15, Y4, Y8
+	VFMADD213PD  Y15, Y5, Y9
+	VMULPD       Y0, Y6, Y6
+	VMULPD       Y1, Y7, Y7
+	VPSLLQ       $0x3f, Y2, Y12
+	VPSLLQ       $0x3f, Y3, Y13
+	VBLENDVPD    Y12, Y6, Y8, Y0
+	VBLENDVPD    Y12, Y8, Y6, Y6
+	VBLENDVPD    Y13, Y7, Y9, Y1
+	VBLENDVPD    Y13, Y9, Y7, Y7
+	VPXOR        Y12, Y0, Y0
+	VPXOR        Y13, Y1, Y1
+	VPSLLQ       $0x3e, Y2, Y2
+	VPSLLQ       $0x3e, Y3, Y3
+	VBROADCASTSD x8000000000000000<>+0(SB), Y15
+	VPAND        Y15, Y2, Y2
+	VPAND        Y15, Y3, Y3
+	VMOVUPD      (DX), Y10
+	VMOVUPD      32(DX), Y11
+	VPXOR        Y2, Y10, Y10
+	VPXOR        Y3, Y11, Y11
+	VMULPD       Y10, Y0, Y0
+	VMULPD       Y11, Y1, Y1
+	VMULPD       Y10, Y6, Y6
+	VMULPD       Y11, Y7, Y7
+	VMOVUPD      Y0, (DX)
+	VMOVUPD      Y1, 32(DX)
+	VMOVUPD      Y6, 64(DX)
+	VMOVUPD      Y7, 96(DX)
+	ADDQ         $+128, DX
+	SUBQ         $+16, BX
+	CMPQ         BX, $+16
+	JGE          loop109
+
+done110:
+	VZEROUPPER
+	RET
+
+DATA x4010000000000000<>+0(SB)/8, $0x4010000000000000
+GLOBL x4010000000000000<>(SB), RODATA|NOPTR, $8
+
+DATA x8000000000000000<>+0(SB)/8, $0x8000000000000000
+GLOBL x8000000000000000<>(SB), RODATA|NOPTR, $8
+
 // func dotAVX512(x []float64, y []float64) float64
 // Requires: AVX, AVX512F, FMA3, SSE2
 TEXT ·dotAVX512(SB), NOSPLIT, $0-56
@@ -1354,9 +1703,9 @@ TEXT ·dotAVX512(SB), NOSPLIT, $0-56
 	VXORPD X2, X2, X2
 	VXORPD X3, X3, X3
 	CMPQ   DX, $+32
-	JL     done104
+	JL     done112
 
-loop103:
+loop111:
 	VMOVUPD     (AX), Z4
 	VFMADD231PD (CX), Z4, Z0
 	VMOVUPD     64(AX), Z5
@@ -1369,22 +1718,22 @@ loop103:
 	ADDQ        $+256, CX
 	SUBQ        $+32, DX
 	CMPQ        DX, $+32
-	JGE         loop103
+	JGE         loop111
 
-done104:
+done112:
 	CMPQ DX, $+8
-	JL   done106
+	JL   done114
 
-loop105:
+loop113:
 	VMOVUPD     (AX), Z4
 	VFMADD231PD (CX), Z4, Z0
 	ADDQ        $+64, AX
 	ADDQ        $+64, CX
 	SUBQ        $+8, DX
 	CMPQ        DX, $+8
-	JGE         loop105
+	JGE         loop113
 
-done106:
+done114:
 	VADDPD        Z1, Z0, Z0
 	VADDPD        Z3, Z2, Z2
 	VADDPD        Z2, Z0, Z0
@@ -1396,18 +1745,18 @@ done106:
 	VADDSD        X1, X0, X0
 	VXORPD        X4, X4, X4
 	CMPQ          DX, $+1
-	JL            done108
+	JL            done116
 
-loop107:
+loop115:
 	VMOVSD      (AX), X1
 	VFMADD231SD (CX), X1, X4
 	ADDQ        $+8, AX
 	ADDQ        $+8, CX
 	SUBQ        $+1, DX
 	CMPQ        DX, $+1
-	JGE         loop107
+	JGE         loop115
 
-done108:
+done116:
 	VADDSD X4, X0, X0
 	VZEROUPPER
 	MOVSD  X0, ret+48(FP)
@@ -1422,9 +1771,9 @@ TEXT ·axpyAVX512(SB), NOSPLIT, $0-56
 	MOVSD        a+24(FP), X15
 	VBROADCASTSD X15, Z15
 	CMPQ         DX, $+32
-	JL           done110
+	JL           done118
 
-loop109:
+loop117:
 	VMOVUPD     (AX), Z0
 	VFMADD231PD (CX), Z15, Z0
 	VMOVUPD     Z0, (AX)
@@ -1441,13 +1790,13 @@ loop109:
 	ADDQ        $+256, CX
 	SUBQ        $+32, DX
 	CMPQ        DX, $+32
-	JGE         loop109
+	JGE         loop117
 
-done110:
+done118:
 	CMPQ DX, $+8
-	JL   done112
+	JL   done120
 
-loop111:
+loop119:
 	VMOVUPD     (AX), Z0
 	VFMADD231PD (CX), Z15, Z0
 	VMOVUPD     Z0, (AX)
@@ -1455,13 +1804,13 @@ loop111:
 	ADDQ        $+64, CX
 	SUBQ        $+8, DX
 	CMPQ        DX, $+8
-	JGE         loop111
+	JGE         loop119
 
-done112:
+done120:
 	CMPQ DX, $+1
-	JL   done114
+	JL   done122
 
-loop113:
+loop121:
 	VMOVSD      (AX), X1
 	VFMADD231SD (CX), X15, X1
 	VMOVSD      X1, (AX)
@@ -1469,9 +1818,9 @@ loop113:
 	ADDQ        $+8, CX
 	SUBQ        $+1, DX
 	CMPQ        DX, $+1
-	JGE         loop113
+	JGE         loop121
 
-done114:
+done122:
 	VZEROUPPER
 	RET
 
@@ -1489,9 +1838,9 @@ TEXT ·axpyDotAVX512(SB), NOSPLIT, $0-88
 	VXORPD       X2, X2, X2
 	VXORPD       X3, X3, X3
 	CMPQ         BX, $+32
-	JL           done116
+	JL           done124
 
-loop115:
+loop123:
 	PREFETCHT0  2048(DX)
 	VMOVUPD     (AX), Z4
 	VFMADD231PD (CX), Z15, Z4
@@ -1517,13 +1866,13 @@ loop115:
 	ADDQ        $+256, DX
 	SUBQ        $+32, BX
 	CMPQ        BX, $+32
-	JGE         loop115
+	JGE         loop123
 
-done116:
+done124:
 	CMPQ BX, $+8
-	JL   done118
+	JL   done126
 
-loop117:
+loop125:
 	PREFETCHT0  2048(DX)
 	VMOVUPD     (AX), Z4
 	VFMADD231PD (CX), Z15, Z4
@@ -1534,9 +1883,9 @@ loop117:
 	ADDQ        $+64, DX
 	SUBQ        $+8, BX
 	CMPQ        BX, $+8
-	JGE         loop117
+	JGE         loop125
 
-done118:
+done126:
 	VADDPD        Z1, Z0, Z0
 	VADDPD        Z3, Z2, Z2
 	VADDPD        Z2, Z0, Z0
@@ -1548,9 +1897,9 @@ done118:
 	VADDSD        X1, X0, X0
 	VXORPD        X4, X4, X4
 	CMPQ          BX, $+1
-	JL            done120
+	JL            done128
 
-loop119:
+loop127:
 	VMOVSD      (AX), X1
 	VFMADD231SD (CX), X15, X1
 	VMOVSD      X1, (AX)
@@ -1560,9 +1909,9 @@ loop119:
 	ADDQ        $+8, DX
 	SUBQ        $+1, BX
 	CMPQ        BX, $+1
-	JGE         loop119
+	JGE         loop127
 
-done120:
+done128:
 	VADDSD X4, X0, X0
 	VZEROUPPER
 	MOVSD  X0, ret+80(FP)
@@ -1578,9 +1927,9 @@ TEXT ·combineAVX512(SB), NOSPLIT, $0-80
 	LEAQ (DX)(DX*2), BX
 	MOVQ dst_len+8(FP), SI
 	CMPQ SI, $+64
-	JL   done122
+	JL   done130
 
-loop121:
+loop129:
 	VXORPD X0, X0, X0
 	VXORPD X1, X1, X1
 	VXORPD X2, X2, X2
@@ -1593,9 +1942,9 @@ loop121:
 	MOVQ   weights_base+56(FP), R8
 	MOVQ   weights_len+64(FP), R9
 	CMPQ   R9, $+1
-	JL     done124
+	JL     done132
 
-loop123:
+loop131:
 	VBROADCASTSD (R8), Z15
 	VFMADD231PD  (DI), Z15, Z0
 	VFMADD231PD  64(DI), Z15, Z1
@@ -1609,9 +1958,9 @@ loop123:
 	ADDQ         $+8, R8
 	SUBQ         $+1, R9
 	CMPQ         R9, $+1
-	JGE          loop123
+	JGE          loop131
 
-done124:
+done132:
 	VMOVUPD Z0, (AX)
 	VMOVUPD Z1, 64(AX)
 	VMOVUPD Z2, 128(AX)
@@ -1624,13 +1973,13 @@ done124:
 	ADDQ    $+512, CX
 	SUBQ    $+64, SI
 	CMPQ    SI, $+64
-	JGE     loop121
+	JGE     loop129
 
-done122:
+done130:
 	CMPQ SI, $+56
-	JL   done126
+	JL   done134
 
-loop125:
+loop133:
 	VXORPD X0, X0, X0
 	VXORPD X1, X1, X1
 	VXORPD X2, X2, X2
@@ -1649,9 +1998,9 @@ loop125:
 	MOVQ   weights_base+56(FP), R8
 	MOVQ   weights_len+64(FP), R9
 	CMPQ   R9, $+2
-	JL     done128
+	JL     done136
 
-loop127:
+loop135:
 	VBROADCASTSD (R8), Z15
 	VFMADD231PD  (DI), Z15, Z0
 	VFMADD231PD  64(DI), Z15, Z1
@@ -1672,13 +2021,13 @@ loop127:
 	ADDQ         $+16, R8
 	SUBQ         $+2, R9
 	CMPQ         R9, $+2
-	JGE          loop127
+	JGE          loop135
 
-done128:
+done136:
 	CMPQ R9, $+1
-	JL   done130
+	JL   done138
 
-loop129:
+loop137:
 	VBROADCASTSD (R8), Z15
 	VFMADD231PD  (DI), Z15, Z0
 	VFMADD231PD  64(DI), Z15, Z1
@@ -1691,9 +2040,9 @@ loop129:
 	ADDQ         $+8, R8
 	SUBQ         $+1, R9
 	CMPQ         R9, $+1
-	JGE          loop129
+	JGE          loop137
 
-done130:
+done138:
 	VADDPD  Z7, Z0, Z0
 	VMOVUPD Z0, (AX)
 	VADDPD  Z8, Z1, Z1
@@ -1712,13 +2061,13 @@ done130:
 	ADDQ    $+448, CX
 	SUBQ    $+56, SI
 	CMPQ    SI, $+56
-	JGE     loop125
+	JGE     loop133
 
-done126:
+done134:
 	CMPQ SI, $+48
-	JL   done132
+	JL   done140
 
-loop131:
+loop139:
 	VXORPD X0, X0, X0
 	VXORPD X1, X1, X1
 	VXORPD X2, X2, X2
@@ -1735,9 +2084,9 @@ loop131:
 	MOVQ   weights_base+56(FP), R8
 	MOVQ   weights_len+64(FP), R9
 	CMPQ   R9, $+2
-	JL     done134
+	JL     done142
 
-loop133:
+loop141:
 	VBROADCASTSD (R8), Z15
 	VFMADD231PD  (DI), Z15, Z0
 	VFMADD231PD  64(DI), Z15, Z1
@@ -1756,13 +2105,13 @@ loop133:
 	ADDQ         $+16, R8
 	SUBQ         $+2, R9
 	CMPQ         R9, $+2
-	JGE          loop133
+	JGE          loop141
 
-done134:
+done142:
 	CMPQ R9, $+1
-	JL   done136
+	JL   done144
 
-loop135:
+loop143:
 	VBROADCASTSD (R8), Z15
 	VFMADD231PD  (DI), Z15, Z0
 	VFMADD231PD  64(DI), Z15, Z1
@@ -1774,9 +2123,9 @@ loop135:
 	ADDQ         $+8, R8
 	SUBQ         $+1, R9
 	CMPQ         R9, $+1
-	JGE          loop135
+	JGE          loop143
 
-done136:
+done144:
 	VADDPD  Z6, Z0, Z0
 	VMOVUPD Z0, (AX)
 	VADDPD  Z7, Z1, Z1
@@ -1793,13 +2142,13 @@ done136:
 	ADDQ    $+384, CX
 	SUBQ    $+48, SI
 	CMPQ    SI, $+48
-	JGE     loop131
+	JGE     loop139
 
-done132:
+done140:
 	CMPQ SI, $+40
-	JL   done138
+	JL   done146
 
-loop137:
+loop145:
 	VXORPD X0, X0, X0
 	VXORPD X1, X1, X1
 	VXORPD X2, X2, X2
@@ -1814,9 +2163,9 @@ loop137:
 	MOVQ   weights_base+56(FP), R8
 	MOVQ   weights_len+64(FP), R9
 	CMPQ   R9, $+2
-	JL     done140
+	JL     done148
 
-loop139:
+loop147:
 	VBROADCASTSD (R8), Z15
 	VFMADD231PD  (DI), Z15, Z0
 	VFMADD231PD  64(DI), Z15, Z1
@@ -1833,13 +2182,13 @@ loop139:
 	ADDQ         $+16, R8
 	SUBQ         $+2, R9
 	CMPQ         R9, $+2
-	JGE          loop139
+	JGE          loop147
 
-done140:
+done148:
 	CMPQ R9, $+1
-	JL   done142
+	JL   done150
 
-loop141:
+loop149:
 	VBROADCASTSD (R8), Z15
 	VFMADD231PD  (DI), Z15, Z0
 	VFMADD231PD  64(DI), Z15, Z1
@@ -1850,9 +2199,9 @@ loop141:
 	ADDQ         $+8, R8
 	SUBQ         $+1, R9
 	CMPQ         R9, $+1
-	JGE          loop141
+	JGE          loop149
 
-done142:
+done150:
 	VADDPD  Z5, Z0, Z0
 	VMOVUPD Z0, (AX)
 	VADDPD  Z6, Z1, Z1
@@ -1867,13 +2216,13 @@ done142:
 	ADDQ    $+320, CX
 	SUBQ    $+40, SI
 	CMPQ    SI, $+40
-	JGE     loop137
+	JGE     loop145
 
-done138:
+done146:
 	CMPQ SI, $+32
-	JL   done144
+	JL   done152
 
-loop143:
+loop151:
 	VXORPD X0, X0, X0
 	VXORPD X1, X1, X1
 	VXORPD X2, X2, X2
@@ -1886,9 +2235,9 @@ loop143:
 	MOVQ   weights_base+56(FP), R8
 	MOVQ   weights_len+64(FP), R9
 	CMPQ   R9, $+2
-	JL     done146
+	JL     done154
 
-loop145:
+loop153:
 	VBROADCASTSD (R8), Z15
 	VFMADD231PD  (DI), Z15, Z0
 	VFMADD231PD  64(DI), Z15, Z1
@@ -1903,13 +2252,13 @@ loop145:
 	ADDQ         $+16, R8
 	SUBQ         $+2, R9
 	CMPQ         R9, $+2
-	JGE          loop145
+	JGE          loop153
 
-done146:
+done154:
 	CMPQ R9, $+1
-	JL   done148
+	JL   done156
 
-loop147:
+loop155:
 	VBROADCASTSD (R8), Z15
 	VFMADD231PD  (DI), Z15, Z0
 	VFMADD231PD  64(DI), Z15, Z1
@@ -1919,9 +2268,9 @@ loop147:
 	ADDQ         $+8, R8
 	SUBQ         $+1, R9
 	CMPQ         R9, $+1
-	JGE          loop147
+	JGE          loop155
 
-done148:
+done156:
 	VADDPD  Z4, Z0, Z0
 	VMOVUPD Z0, (AX)
 	VADDPD  Z5, Z1, Z1
@@ -1934,13 +2283,13 @@ done148:
 	ADDQ    $+256, CX
 	SUBQ    $+32, SI
 	CMPQ    SI, $+32
-	JGE     loop143
+	JGE     loop151
 
-done144:
+done152:
 	CMPQ SI, $+24
-	JL   done150
+	JL   done158
 
-loop149:
+loop157:
 	VXORPD X0, X0, X0
 	VXORPD X1, X1, X1
 	VXORPD X2, X2, X2
@@ -1954,9 +2303,9 @@ loop149:
 	MOVQ   weights_base+56(FP), R8
 	MOVQ   weights_len+64(FP), R9
 	CMPQ   R9, $+3
-	JL     done152
+	JL     done160
 
-loop151:
+loop159:
 	VBROADCASTSD (R8), Z15
 	VFMADD231PD  (DI), Z15, Z0
 	VFMADD231PD  64(DI), Z15, Z1
@@ -1973,13 +2322,13 @@ loop151:
 	ADDQ         $+24, R8
 	SUBQ         $+3, R9
 	CMPQ         R9, $+3
-	JGE          loop151
+	JGE          loop159
 
-done152:
+done160:
 	CMPQ R9, $+1
-	JL   done154
+	JL   done162
 
-loop153:
+loop161:
 	VBROADCASTSD (R8), Z15
 	VFMADD231PD  (DI), Z15, Z0
 	VFMADD231PD  64(DI), Z15, Z1
@@ -1988,9 +2337,9 @@ loop153:
 	ADDQ         $+8, R8
 	SUBQ         $+1, R9
 	CMPQ         R9, $+1
-	JGE          loop153
+	JGE          loop161
 
-done154:
+done162:
 	VADDPD  Z3, Z0, Z0
 	VADDPD  Z6, Z0, Z0
 	VMOVUPD Z0, (AX)
@@ -2004,13 +2353,13 @@ done154:
 	ADDQ    $+192, CX
 	SUBQ    $+24, SI
 	CMPQ    SI, $+24
-	JGE     loop149
+	JGE     loop157
 
-done150:
+done158:
 	CMPQ SI, $+16
-	JL   done156
+	JL   done164
 
-loop155:
+loop163:
 	VXORPD X0, X0, X0
 	VXORPD X1, X1, X1
 	VXORPD X2, X2, X2
@@ -2023,9 +2372,9 @@ loop155:
 	MOVQ   weights_base+56(FP), R8
 	MOVQ   weights_len+64(FP), R9
 	CMPQ   R9, $+4
-	JL     done158
+	JL     done166
 
-loop157:
+loop165:
 	VBROADCASTSD (R8), Z15
 	VFMADD231PD  (DI), Z15, Z0
 	VFMADD231PD  64(DI), Z15, Z1
@@ -2042,13 +2391,13 @@ loop157:
 	ADDQ         $+32, R8
 	SUBQ         $+4, R9
 	CMPQ         R9, $+4
-	JGE          loop157
+	JGE          loop165
 
-done158:
+done166:
 	CMPQ R9, $+1
-	JL   done160
+	JL   done168
 
-loop159:
+loop167:
 	VBROADCASTSD (R8), Z15
 	VFMADD231PD  (DI), Z15, Z0
 	VFMADD231PD  64(DI), Z15, Z1
@@ -2056,9 +2405,9 @@ loop159:
 	ADDQ         $+8, R8
 	SUBQ         $+1, R9
 	CMPQ         R9, $+1
-	JGE          loop159
+	JGE          loop167
 
-done160:
+done168:
 	VADDPD  Z2, Z0, Z0
 	VADDPD  Z4, Z0, Z0
 	VADDPD  Z6, Z0, Z0
@@ -2071,13 +2420,13 @@ done160:
 	ADDQ    $+128, CX
 	SUBQ    $+16, SI
 	CMPQ    SI, $+16
-	JGE     loop155
+	JGE     loop163
 
-done156:
+done164:
 	CMPQ SI, $+8
-	JL   done162
+	JL   done170
 
-loop161:
+loop169:
 	VXORPD X0, X0, X0
 	VXORPD X1, X1, X1
 	VXORPD X2, X2, X2
@@ -2086,9 +2435,9 @@ loop161:
 	MOVQ   weights_base+56(FP), R8
 	MOVQ   weights_len+64(FP), R9
 	CMPQ   R9, $+4
-	JL     done164
+	JL     done172
 
-loop163:
+loop171:
 	VBROADCASTSD (R8), Z15
 	VFMADD231PD  (DI), Z15, Z0
 	VBROADCASTSD 8(R8), Z15
@@ -2101,22 +2450,22 @@ loop163:
 	ADDQ         $+32, R8
 	SUBQ         $+4, R9
 	CMPQ         R9, $+4
-	JGE          loop163
+	JGE          loop171
 
-done164:
+done172:
 	CMPQ R9, $+1
-	JL   done166
+	JL   done174
 
-loop165:
+loop173:
 	VBROADCASTSD (R8), Z15
 	VFMADD231PD  (DI), Z15, Z0
 	LEAQ         (DI)(DX*1), DI
 	ADDQ         $+8, R8
 	SUBQ         $+1, R9
 	CMPQ         R9, $+1
-	JGE          loop165
+	JGE          loop173
 
-done166:
+done174:
 	VADDPD  Z1, Z0, Z0
 	VADDPD  Z2, Z0, Z0
 	VADDPD  Z3, Z0, Z0
@@ -2125,9 +2474,9 @@ done166:
 	ADDQ    $+64, CX
 	SUBQ    $+8, SI
 	CMPQ    SI, $+8
-	JGE     loop161
+	JGE     loop169
 
-done162:
+done170:
 	VZEROUPPER
 	RET
 
@@ -2141,9 +2490,9 @@ TEXT ·rankOneAVX512(SB), NOSPLIT, $0-80
 	LEAQ (DX)(DX*2), BX
 	MOVQ x_len+64(FP), SI
 	CMPQ SI, $+64
-	JL   done168
+	JL   done176
 
-loop167:
+loop175:
 	VMOVUPD (AX), Z0
 	VMOVUPD 64(AX), Z1
 	VMOVUPD 128(AX), Z2
@@ -2156,9 +2505,9 @@ loop167:
 	MOVQ    weights_base+32(FP), R8
 	MOVQ    weights_len+40(FP), R9
 	CMPQ    R9, $+1
-	JL      done170
+	JL      done178
 
-loop169:
+loop177:
 	VBROADCASTSD (R8), Z15
 	VMOVUPD      (DI), Z8
 	VFMADD231PD  Z0, Z15, Z8
@@ -2188,20 +2537,20 @@ loop169:
 	ADDQ         $+8, R8
 	SUBQ         $+1, R9
 	CMPQ         R9, $+1
-	JGE          loop169
+	JGE          loop177
 
-done170:
+done178:
 	ADDQ $+512, AX
 	ADDQ $+512, CX
 	SUBQ $+64, SI
 	CMPQ SI, $+64
-	JGE  loop167
+	JGE  loop175
 
-done168:
+done176:
 	CMPQ SI, $+56
-	JL   done172
+	JL   done180
 
-loop171:
+loop179:
 	VMOVUPD (AX), Z0
 	VMOVUPD 64(AX), Z1
 	VMOVUPD 128(AX), Z2
@@ -2213,9 +2562,9 @@ loop171:
 	MOVQ    weights_base+32(FP), R8
 	MOVQ    weights_len+40(FP), R9
 	CMPQ    R9, $+1
-	JL      done174
+	JL      done182
 
-loop173:
+loop181:
 	VBROADCASTSD (R8), Z15
 	VMOVUPD      (DI), Z8
 	VFMADD231PD  Z0, Z15, Z8
@@ -2242,20 +2591,20 @@ loop173:
 	ADDQ         $+8, R8
 	SUBQ         $+1, R9
 	CMPQ         R9, $+1
-	JGE          loop173
+	JGE          loop181
 
-done174:
+done182:
 	ADDQ $+448, AX
 	ADDQ $+448, CX
 	SUBQ $+56, SI
 	CMPQ SI, $+56
-	JGE  loop171
+	JGE  loop179
 
-done172:
+done180:
 	CMPQ SI, $+48
-	JL   done176
+	JL   done184
 
-loop175:
+loop183:
 	VMOVUPD (AX), Z0
 	VMOVUPD 64(AX), Z1
 	VMOVUPD 128(AX), Z2
@@ -2266,9 +2615,9 @@ loop175:
 	MOVQ    weights_base+32(FP), R8
 	MOVQ    weights_len+40(FP), R9
 	CMPQ    R9, $+1
-	JL      done178
+	JL      done186
 
-loop177:
+loop185:
 	VBROADCASTSD (R8), Z15
 	VMOVUPD      (DI), Z8
 	VFMADD231PD  Z0, Z15, Z8
@@ -2292,20 +2641,20 @@ loop177:
 	ADDQ         $+8, R8
 	SUBQ         $+1, R9
 	CMPQ         R9, $+1
-	JGE          loop177
+	JGE          loop185
 
-done178:
+done186:
 	ADDQ $+384, AX
 	ADDQ $+384, CX
 	SUBQ $+48, SI
 	CMPQ SI, $+48
-	JGE  loop175
+	JGE  loop183
 
-done176:
+done184:
 	CMPQ SI, $+40
-	JL   done180
+	JL   done188
 
-loop179:
+loop187:
 	VMOVUPD (AX), Z0
 	VMOVUPD 64(AX), Z1
 	VMOVUPD 128(AX), Z2
@@ -2315,9 +2664,9 @@ loop179:
 	MOVQ    weights_base+32(FP), R8
 	MOVQ    weights_len+40(FP), R9
 	CMPQ    R9, $+1
-	JL      done182
+	JL      done190
 
-loop181:
+loop189:
 	VBROADCASTSD (R8), Z15
 	VMOVUPD      (DI), Z8
 	VFMADD231PD  Z0, Z15, Z8
@@ -2338,20 +2687,20 @@ loop181:
 	ADDQ         $+8, R8
 	SUBQ         $+1, R9
 	CMPQ         R9, $+1
-	JGE          loop181
+	JGE          loop189
 
-done182:
+done190:
 	ADDQ $+320, AX
 	ADDQ $+320, CX
 	SUBQ $+40, SI
 	CMPQ SI, $+40
-	JGE  loop179
+	JGE  loop187
 
-done180:
+done188:
 	CMPQ SI, $+32
-	JL   done184
+	JL   done192
 
-loop183:
+loop191:
 	VMOVUPD (AX), Z0
 	VMOVUPD 64(AX), Z1
 	VMOVUPD 128(AX), Z2
@@ -2360,9 +2709,9 @@ loop183:
 	MOVQ    weights_base+32(FP), R8
 	MOVQ    weights_len+40(FP), R9
 	CMPQ    R9, $+2
-	JL      done186
+	JL      done194
 
-loop185:
+loop193:
 	VBROADCASTSD (R8), Z15
 	VMOVUPD      (DI), Z8
 	VFMADD231PD  Z0, Z15, Z8
@@ -2393,13 +2742,13 @@ loop185:
 	ADDQ         $+16, R8
 	SUBQ         $+2, R9
 	CMPQ         R9, $+2
-	JGE          loop185
+	JGE          loop193
 
-done186:
+done194:
 	CMPQ R9, $+1
-	JL   done188
+	JL   done196
 
-loop187:
+loop195:
 	VBROADCASTSD (R8), Z15
 	VMOVUPD      (DI), Z8
 	VFMADD231PD  Z0, Z15, Z8
@@ -2417,20 +2766,20 @@ loop187:
 	ADDQ         $+8, R8
 	SUBQ         $+1, R9
 	CMPQ         R9, $+1
-	JGE          loop187
+	JGE          loop195
 
-done188:
+done196:
 	ADDQ $+256, AX
 	ADDQ $+256, CX
 	SUBQ $+32, SI
 	CMPQ SI, $+32
-	JGE  loop183
+	JGE  loop191
 
-done184:
+done192:
 	CMPQ SI, $+24
-	JL   done190
+	JL   done198
 
-loop189:
+loop197:
 	VMOVUPD (AX), Z0
 	VMOVUPD 64(AX), Z1
 	VMOVUPD 128(AX), Z2
@@ -2438,9 +2787,9 @@ loop189:
 	MOVQ    weights_base+32(FP), R8
 	MOVQ    weights_len+40(FP), R9
 	CMPQ    R9, $+2
-	JL      done192
+	JL      done200
 
-loop191:
+loop199:
 	VBROADCASTSD (R8), Z15
 	VMOVUPD      (DI), Z8
 	VFMADD231PD  Z0, Z15, Z8
@@ -2465,13 +2814,13 @@ loop191:
 	ADDQ         $+16, R8
 	SUBQ         $+2, R9
 	CMPQ         R9, $+2
-	JGE          loop191
+	JGE          loop199
 
-done192:
+done200:
 	CMPQ R9, $+1
-	JL   done194
+	JL   done202
 
-loop193:
+loop201:
 	VBROADCASTSD (R8), Z15
 	VMOVUPD      (DI), Z8
 	VFMADD231PD  Z0, Z15, Z8
@@ -2486,29 +2835,29 @@ loop193:
 	ADDQ         $+8, R8
 	SUBQ         $+1, R9
 	CMPQ         R9, $+1
-	JGE          loop193
+	JGE          loop201
 
-done194:
+done202:
 	ADDQ $+192, AX
 	ADDQ $+192, CX
 	SUBQ $+24, SI
 	CMPQ SI, $+24
-	JGE  loop189
+	JGE  loop197
 
-done190:
+done198:
 	CMPQ SI, $+16
-	JL   done196
+	JL   done204
 
-loop195:
+loop203:
 	VMOVUPD (AX), Z0
 	VMOVUPD 64(AX), Z1
 	MOVQ    CX, DI
 	MOVQ    weights_base+32(FP), R8
 	MOVQ    weights_len+40(FP), R9
 	CMPQ    R9, $+4
-	JL      done198
+	JL      done206
 
-loop197:
+loop205:
 	VBROADCASTSD (R8), Z15
 	VMOVUPD      (DI), Z8
 	VFMADD231PD  Z0, Z15, Z8
@@ -2541,13 +2890,13 @@ loop197:
 	ADDQ         $+32, R8
 	SUBQ         $+4, R9
 	CMPQ         R9, $+4
-	JGE          loop197
+	JGE          loop205
 
-done198:
+done206:
 	CMPQ R9, $+1
-	JL   done200
+	JL   done208
 
-loop199:
+loop207:
 	VBROADCASTSD (R8), Z15
 	VMOVUPD      (DI), Z8
 	VFMADD231PD  Z0, Z15, Z8
@@ -2559,28 +2908,28 @@ loop199:
 	ADDQ         $+8, R8
 	SUBQ         $+1, R9
 	CMPQ         R9, $+1
-	JGE          loop199
+	JGE          loop207
 
-done200:
+done208:
 	ADDQ $+128, AX
 	ADDQ $+128, CX
 	SUBQ $+16, SI
 	CMPQ SI, $+16
-	JGE  loop195
+	JGE  loop203
 
-done196:
+done204:
 	CMPQ SI, $+8
-	JL   done202
+	JL   done210
 
-loop201:
+loop209:
 	VMOVUPD (AX), Z0
 	MOVQ    CX, DI
 	MOVQ    weights_base+32(FP), R8
 	MOVQ    weights_len+40(FP), R9
 	CMPQ    R9, $+4
-	JL      done204
+	JL      done212
 
-loop203:
+loop211:
 	VBROADCASTSD (R8), Z15
 	VMOVUPD      (DI), Z8
 	VFMADD231PD  Z0, Z15, Z8
@@ -2601,13 +2950,13 @@ loop203:
 	ADDQ         $+32, R8
 	SUBQ         $+4, R9
 	CMPQ         R9, $+4
-	JGE          loop203
+	JGE          loop211
 
-done204:
+done212:
 	CMPQ R9, $+1
-	JL   done206
+	JL   done214
 
-loop205:
+loop213:
 	VBROADCASTSD (R8), Z15
 	VMOVUPD      (DI), Z8
 	VFMADD231PD  Z0, Z15, Z8
@@ -2616,16 +2965,16 @@ loop205:
 	ADDQ         $+8, R8
 	SUBQ         $+1, R9
 	CMPQ         R9, $+1
-	JGE          loop205
+	JGE          loop213
 
-done206:
+done214:
 	ADDQ $+64, AX
 	ADDQ $+64, CX
 	SUBQ $+8, SI
 	CMPQ SI, $+8
-	JGE  loop201
+	JGE  loop209
 
-done202:
+done210:
 	VZEROUPPER
 	RET
 
@@ -2641,13 +2990,13 @@ TEXT ·rowDotsAVX512(SB), NOSPLIT, $0-80
 	MOVQ x_base+56(FP), DI
 	MOVQ x_len+64(FP), R8
 	CMPQ SI, $+4
-	JL   few209
+	JL   few217
 
-again207:
+again215:
 	CMPQ SI, $+4
-	JL   done212
+	JL   done220
 
-loop211:
+loop219:
 	LEAQ   (AX), R9
 	LEAQ   (AX)(CX*1), R10
 	LEAQ   (AX)(CX*2), R11
@@ -2657,9 +3006,9 @@ loop211:
 	VXORPD X2, X2, X2
 	VXORPD X3, X3, X3
 	XORQ   R13, R13
-	JMP    test214
+	JMP    test222
 
-loop213:
+loop221:
 	VMOVUPD     (DI)(R13*8), Z15
 	VFMADD231PD (R9)(R13*8), Z15, Z0
 	VFMADD231PD (R10)(R13*8), Z15, Z1
@@ -2667,9 +3016,9 @@ loop213:
 	VFMADD231PD (R12)(R13*8), Z15, Z3
 	ADDQ        $+8, R13
 
-test214:
+test222:
 	CMPQ          R13, R8
-	JL            loop213
+	JL            loop221
 	VEXTRACTF64X4 $0x01, Z0, Y15
 	VADDPD        Y15, Y0, Y0
 	VEXTRACTF64X4 $0x01, Z1, Y15
@@ -2692,39 +3041,39 @@ test214:
 	ADDQ          $+32, BX
 	SUBQ          $+4, SI
 	CMPQ          SI, $+4
-	JGE           loop211
+	JGE           loop219
 
-done212:
+done220:
 	TESTQ SI, SI
-	JE    done210
+	JE    done218
 
 	// Step back to make a full group of the last rows.
-back208:
+back216:
 	SUBQ CX, AX
 	ADDQ $-8, BX
 	INCQ SI
 	CMPQ SI, $+4
-	JL   back208
-	JMP  again207
+	JL   back216
+	JMP  again215
 
-few209:
+few217:
 	CMPQ SI, $+1
-	JL   done216
+	JL   done224
 
-loop215:
+loop223:
 	LEAQ   (AX), DX
 	VXORPD X0, X0, X0
 	XORQ   R9, R9
-	JMP    test218
+	JMP    test226
 
-loop217:
+loop225:
 	VMOVUPD     (DI)(R9*8), Z15
 	VFMADD231PD (DX)(R9*8), Z15, Z0
 	ADDQ        $+8, R9
 
-test218:
+test226:
 	CMPQ          R9, R8
-	JL            loop217
+	JL            loop225
 	VEXTRACTF64X4 $0x01, Z0, Y15
 	VADDPD        Y15, Y0, Y0
 	VEXTRACTF128  $0x01, Y0, X15
@@ -2736,10 +3085,10 @@ test218:
 	ADDQ          $+8, BX
 	SUBQ          $+1, SI
 	CMPQ          SI, $+1
-	JGE           loop215
+	JGE           loop223
 
-done216:
-done210:
+done224:
+done218:
 	VZEROUPPER
 	RET
 
@@ -2755,13 +3104,13 @@ TEXT ·rowDotsAtAVX512(SB), NOSPLIT, $0-104
 	MOVQ x_base+80(FP), DI
 	MOVQ x_len+88(FP), R8
 	CMPQ SI, $+4
-	JL   few221
+	JL   few229
 
-again219:
+again227:
 	CMPQ SI, $+4
-	JL   done224
+	JL   done232
 
-loop223:
+loop231:
 	MOVLQSX (DX), R9
 	IMULQ   CX, R9
 	ADDQ    AX, R9
@@ -2779,9 +3128,9 @@ loop223:
 	VXORPD  X2, X2, X2
 	VXORPD  X3, X3, X3
 	XORQ    R13, R13
-	JMP     test226
+	JMP     test234
 
-loop225:
+loop233:
 	VMOVUPD     (DI)(R13*8), Z15
 	VFMADD231PD (R9)(R13*8), Z15, Z0
 	VFMADD231PD (R10)(R13*8), Z15, Z1
@@ -2789,9 +3138,9 @@ loop225:
 	VFMADD231PD (R12)(R13*8), Z15, Z3
 	ADDQ        $+8, R13
 
-test226:
+test234:
 	CMPQ          R13, R8
-	JL            loop225
+	JL            loop233
 	VEXTRACTF64X4 $0x01, Z0, Y15
 	VADDPD        Y15, Y0, Y0
 	VEXTRACTF64X4 $0x01, Z1, Y15
@@ -2814,41 +3163,41 @@ test226:
 	ADDQ          $+32, BX
 	SUBQ          $+4, SI
 	CMPQ          SI, $+4
-	JGE           loop223
+	JGE           loop231
 
-done224:
+done232:
 	TESTQ SI, SI
-	JE    done222
+	JE    done230
 
 	// Step back to make a full group of the last rows.
-back220:
+back228:
 	ADDQ $-4, DX
 	ADDQ $-8, BX
 	INCQ SI
 	CMPQ SI, $+4
-	JL   back220
-	JMP  again219
+	JL   back228
+	JMP  again227
 
-few221:
+few229:
 	CMPQ SI, $+1
-	JL   done228
+	JL   done236
 
-loop227:
+loop235:
 	MOVLQSX (DX), R9
 	IMULQ   CX, R9
 	ADDQ    AX, R9
 	VXORPD  X0, X0, X0
 	XORQ    R10, R10
-	JMP     test230
+	JMP     test238
 
-loop229:
+loop237:
 	VMOVUPD     (DI)(R10*8), Z15
 	VFMADD231PD (R9)(R10*8), Z15, Z0
 	ADDQ        $+8, R10
 
-test230:
+test238:
 	CMPQ          R10, R8
-	JL            loop229
+	JL            loop237
 	VEXTRACTF64X4 $0x01, Z0, Y15
 	VADDPD        Y15, Y0, Y0
 	VEXTRACTF128  $0x01, Y0, X15
@@ -2860,10 +3209,10 @@ test230:
 	ADDQ          $+8, BX
 	SUBQ          $+1, SI
 	CMPQ          SI, $+1
-	JGE           loop227
+	JGE           loop235
 
-done228:
-done222:
+done236:
+done230:
 	VZEROUPPER
 	RET
 
@@ -2881,16 +3230,16 @@ TEXT ·crossAVX512(SB), NOSPLIT, $0-120
 	SHLQ $0x03, DI
 	LEAQ (DI)(DI*2), R8
 	CMPQ DX, $+3
-	JL   done232
+	JL   done240
 
-loop231:
+loop239:
 	MOVQ AX, R9
 	MOVQ b_base+72(FP), R10
 	MOVQ bRows+104(FP), R11
 	CMPQ R11, $+4
-	JL   done234
+	JL   done242
 
-loop233:
+loop241:
 	VXORPD X0, X0, X0
 	VXORPD X1, X1, X1
 	VXORPD X2, X2, X2
@@ -2905,9 +3254,9 @@ loop233:
 	VXORPD X11, X11, X11
 	MOVQ   width+112(FP), R12
 	CMPQ   R12, $+8
-	JL     done236
+	JL     done244
 
-loop235:
+loop243:
 	VMOVUPD     (CX), Z12
 	VMOVUPD     (CX)(SI*1), Z13
 	VMOVUPD     (CX)(SI*2), Z14
@@ -2931,9 +3280,9 @@ loop235:
 	ADDQ        $+64, R10
 	SUBQ        $+8, R12
 	CMPQ        R12, $+8
-	JGE         loop235
+	JGE         loop243
 
-done236:
+done244:
 	MOVQ          width+112(FP), R12
 	SHLQ          $0x03, R12
 	SUBQ          R12, CX
@@ -2999,9 +3348,9 @@ done236:
 	ADDQ          $+32, R9
 	SUBQ          $+4, R11
 	CMPQ          R11, $+4
-	JGE           loop233
+	JGE           loop241
 
-done234:
+done242:
 	LEAQ (CX)(SI*1), CX
 	LEAQ (AX)(BX*1), AX
 	LEAQ (CX)(SI*1), CX
@@ -3010,20 +3359,20 @@ done234:
 	LEAQ (AX)(BX*1), AX
 	SUBQ $+3, DX
 	CMPQ DX, $+3
-	JGE  loop231
+	JGE  loop239
 
-done232:
+done240:
 	CMPQ DX, $+2
-	JL   done238
+	JL   done246
 
-loop237:
+loop245:
 	MOVQ AX, R9
 	MOVQ b_base+72(FP), R10
 	MOVQ bRows+104(FP), R11
 	CMPQ R11, $+4
-	JL   done240
+	JL   done248
 
-loop239:
+loop247:
 	VXORPD X0, X0, X0
 	VXORPD X1, X1, X1
 	VXORPD X2, X2, X2
@@ -3034,9 +3383,9 @@ loop239:
 	VXORPD X7, X7, X7
 	MOVQ   width+112(FP), R12
 	CMPQ   R12, $+8
-	JL     done242
+	JL     done250
 
-loop241:
+loop249:
 	VMOVUPD     (CX), Z12
 	VMOVUPD     (CX)(SI*1), Z13
 	VMOVUPD     (R10), Z15
@@ -3055,9 +3404,9 @@ loop241:
 	ADDQ        $+64, R10
 	SUBQ        $+8, R12
 	CMPQ        R12, $+8
-	JGE         loop241
+	JGE         loop249
 
-done242:
+done250:
 	MOVQ          width+112(FP), R12
 	SHLQ          $0x03, R12
 	SUBQ          R12, CX
@@ -3104,38 +3453,38 @@ done242:
 	ADDQ          $+32, R9
 	SUBQ          $+4, R11
 	CMPQ          R11, $+4
-	JGE           loop239
+	JGE           loop247
 
-done240:
+done248:
 	LEAQ (CX)(SI*1), CX
 	LEAQ (AX)(BX*1), AX
 	LEAQ (CX)(SI*1), CX
 	LEAQ (AX)(BX*1), AX
 	SUBQ $+2, DX
 	CMPQ DX, $+2
-	JGE  loop237
+	JGE  loop245
 
-done238:
+done246:
 	CMPQ DX, $+1
-	JL   done244
+	JL   done252
 
-loop243:
+loop251:
 	MOVQ AX, R9
 	MOVQ b_base+72(FP), R10
 	MOVQ bRows+104(FP), R11
 	CMPQ R11, $+4
-	JL   done246
+	JL   done254
 
-loop245:
+loop253:
 	VXORPD X0, X0, X0
 	VXORPD X1, X1, X1
 	VXORPD X2, X2, X2
 	VXORPD X3, X3, X3
 	MOVQ   width+112(FP), R12
 	CMPQ   R12, $+8
-	JL     done248
+	JL     done256
 
-loop247:
+loop255:
 	VMOVUPD     (CX), Z12
 	VMOVUPD     (R10), Z15
 	VFMADD231PD Z15, Z12, Z0
@@ -3149,9 +3498,9 @@ loop247:
 	ADDQ        $+64, R10
 	SUBQ        $+8, R12
 	CMPQ        R12, $+8
-	JGE         loop247
+	JGE         loop255
 
-done248:
+done256:
 	MOVQ          width+112(FP), R12
 	SHLQ          $0x03, R12
 	SUBQ          R12, CX
@@ -3179,15 +3528,233 @@ done248:
 	ADDQ          $+32, R9
 	SUBQ          $+4, R11
 	CMPQ          R11, $+4
-	JGE           loop245
+	JGE           loop253
 
-done246:
+done254:
 	LEAQ (CX)(SI*1), CX
 	LEAQ (AX)(BX*1), AX
 	SUBQ $+1, DX
 	CMPQ DX, $+1
-	JGE  loop243
+	JGE  loop251
 
-done244:
+done252:
+	VZEROUPPER
+	RET
+
+// func uniformsAVX512(dst []float64, state *[4][8]uint64)
+// Requires: AVX, AVX512F
+TEXT ·uniformsAVX512(SB), NOSPLIT, $0-32
+	MOVQ    state+24(FP), AX
+	VMOVUPD (AX), Z0
+	VMOVUPD 64(AX), Z1
+	VMOVUPD 128(AX), Z2
+	VMOVUPD 192(AX), Z3
+	MOVQ    dst_base+0(FP), CX
+	MOVQ    dst_len+8(FP), DX
+	CMPQ    DX, $+8
+	JL      done258
+
+loop257:
+	VPADDQ       Z3, Z0, Z4
+	VPROLQ       $0x17, Z4, Z4
+	VPADDQ       Z0, Z4, Z4
+	VPSLLQ       $0x11, Z1, Z5
+	VPXORQ       Z0, Z2, Z2
+	VPXORQ       Z1, Z3, Z3
+	VPXORQ       Z2, Z1, Z1
+	VPXORQ       Z3, Z0, Z0
+	VPXORQ       Z5, Z2, Z2
+	VPROLQ       $0x2d, Z3, Z3
+	VPSRLQ       $0x0c, Z4, Z4
+	VBROADCASTSD x3ff0000000000000<>+0(SB), Z15
+	VPORQ        Z15, Z4, Z4
+	VBROADCASTSD x3fefffffffffffff<>+0(SB), Z15
+	VSUBPD       Z15, Z4, Z4
+	VMOVUPD      Z4, (CX)
+	ADDQ         $+64, CX
+	SUBQ         $+8, DX
+	CMPQ         DX, $+8
+	JGE          loop257
+
+done258:
+	VMOVUPD Z0, (AX)
+	VMOVUPD Z1, 64(AX)
+	VMOVUPD Z2, 128(AX)
+	VMOVUPD Z3, 192(AX)
+	VZEROUPPER
+	RET
+
+// func tangentsAVX512(dst []float64, numerator *[4]float64, denominator *[4]float64)
+// Requires: AVX, AVX512F
+TEXT ·tangentsAVX512(SB), NOSPLIT, $0-40
+	MOVQ numerator+24(FP), AX
+	MOVQ denominator+32(FP), CX
+	MOVQ dst_base+0(FP), DX
+	MOVQ dst_len+8(FP), BX
+	CMPQ BX, $+8
+	JL   done260
+
+loop259:
+	VMOVUPD      (DX), Z0
+	VBROADCASTSD x3ff0000000000000<>+0(SB), Z15
+	VSUBPD       Z0, Z15, Z1
+	VSUBPD       Z0, Z1, Z2
+	VMINPD       Z1, Z0, Z0
+	VMULPD       Z0, Z0, Z3
+	VBROADCASTSD 24(AX), Z4
+	VBROADCASTSD 16(AX), Z15
+	VFMADD213PD  Z15, Z3, Z4
+	VBROADCASTSD 8(AX), Z15
+	VFMADD213PD  Z15, Z3, Z4
+	VBROADCASTSD (AX), Z15
+	VFMADD213PD  Z15, Z3, Z4
+	VBROADCASTSD 24(CX), Z5
+	VBROADCASTSD 16(CX), Z15
+	VFMADD213PD  Z15, Z3, Z5
+	VBROADCASTSD 8(CX), Z15
+	VFMADD213PD  Z15, Z3, Z5
+	VBROADCASTSD (CX), Z15
+	VFMADD213PD  Z15, Z3, Z5
+	VMULPD       Z0, Z4, Z4
+	VBROADCASTSD x8000000000000000<>+0(SB), Z15
+	VPTESTMQ     Z15, Z2, K1
+	VBLENDMPD    Z5, Z4, K1, Z0
+	VBLENDMPD    Z4, Z5, K1, Z5
+	VDIVPD       Z5, Z0, Z0
+	VMOVUPD      Z0, (DX)
+	ADDQ         $+64, DX
+	SUBQ         $+8, BX
+	CMPQ         BX, $+8
+	JGE          loop259
+
+done260:
+	VZEROUPPER
+	RET
+
+// func radiiAVX512(dst []float64, terms *[8]float64)
+// Requires: AVX, AVX512F
+TEXT ·radiiAVX512(SB), NOSPLIT, $0-32
+	MOVQ terms+24(FP), AX
+	MOVQ dst_base+0(FP), CX
+	MOVQ dst_len+8(FP), DX
+	CMPQ DX, $+16
+	JL   done262
+
+loop261:
+	VMOVUPD      (CX), Z0
+	VBROADCASTSD x00095f619980c433<>+0(SB), Z15
+	VPADDQ       Z15, Z0, Z0
+	VPSRLQ       $0x34, Z0, Z1
+	VBROADCASTSD x000fffffffffffff<>+0(SB), Z15
+	VPANDQ       Z15, Z0, Z0
+	VBROADCASTSD x3fe6a09e667f3bcd<>+0(SB), Z15
+	VPADDQ       Z15, Z0, Z0
+	VBROADCASTSD x4330000000000000<>+0(SB), Z15
+	VPORQ        Z15, Z1, Z1
+	VBROADCASTSD x43300000000003ff<>+0(SB), Z15
+	VSUBPD       Z15, Z1, Z1
+	VBROADCASTSD x3ff0000000000000<>+0(SB), Z15
+	VSUBPD       Z0, Z15, Z2
+	VADDPD       Z0, Z15, Z0
+	VDIVPD       Z0, Z2, Z2
+	VMULPD       Z2, Z2, Z3
+	VBROADCASTSD 56(AX), Z4
+	VBROADCASTSD 48(AX), Z15
+	VFMADD213PD  Z15, Z3, Z4
+	VBROADCASTSD 40(AX), Z15
+	VFMADD213PD  Z15, Z3, Z4
+	VBROADCASTSD 32(AX), Z15
+	VFMADD213PD  Z15, Z3, Z4
+	VBROADCASTSD 24(AX), Z15
+	VFMADD213PD  Z15, Z3, Z4
+	VBROADCASTSD 16(AX), Z15
+	VFMADD213PD  Z15, Z3, Z4
+	VBROADCASTSD 8(AX), Z15
+	VFMADD213PD  Z15, Z3, Z4
+	VBROADCASTSD (AX), Z15
+	VFMADD213PD  Z15, Z3, Z4
+	VBROADCASTSD xbff62e42fefa39ef<>+0(SB), Z15
+	VMULPD       Z15, Z1, Z1
+	VFMADD213PD  Z1, Z2, Z4
+	VSQRTPD      Z4, Z4
+	VMOVUPD      Z4, (CX)
+	ADDQ         $+128, CX
+	SUBQ         $+16, DX
+	CMPQ         DX, $+16
+	JGE          loop261
+
+done262:
+	VZEROUPPER
+	RET
+
+// func rotateAVX512(dst []float64, sine *[7]float64, cosine *[8]float64)
+// Requires: AVX, AVX512F
+TEXT ·rotateAVX512(SB), NOSPLIT, $0-40
+	MOVQ sine+24(FP), AX
+	MOVQ cosine+32(FP), CX
+	MOVQ dst_base+0(FP), DX
+	MOVQ dst_len+8(FP), BX
+	CMPQ BX, $+16
+	JL   done264
+
+loop263:
+	VMOVUPD      64(DX), Z0
+	VBROADCASTSD x4010000000000000<>+0(SB), Z15
+	VMULPD       Z15, Z0, Z0
+	VBROADCASTSD x4330000000000000<>+0(SB), Z15
+	VADDPD       Z15, Z0, Z1
+	VSUBPD       Z15, Z1, Z2
+	VSUBPD       Z2, Z0, Z0
+	VMULPD       Z0, Z0, Z2
+	VBROADCASTSD 48(AX), Z3
+	VBROADCASTSD 40(AX), Z15
+	VFMADD213PD  Z15, Z2, Z3
+	VBROADCASTSD 32(AX), Z15
+	VFMADD213PD  Z15, Z2, Z3
+	VBROADCASTSD 24(AX), Z15
+	VFMADD213PD  Z15, Z2, Z3
+	VBROADCASTSD 16(AX), Z15
+	VFMADD213PD  Z15, Z2, Z3
+	VBROADCASTSD 8(AX), Z15
+	VFMADD213PD  Z15, Z2, Z3
+	VBROADCASTSD (AX), Z15
+	VFMADD213PD  Z15, Z2, Z3
+	VBROADCASTSD 56(CX), Z4
+	VBROADCASTSD 48(CX), Z15
+	VFMADD213PD  Z15, Z2, Z4
+	VBROADCASTSD 40(CX), Z15
+	VFMADD213PD  Z15, Z2, Z4
+	VBROADCASTSD 32(CX), Z15
+	VFMADD213PD  Z15, Z2, Z4
+	VBROADCASTSD 24(CX), Z15
+	VFMADD213PD  Z15, Z2, Z4
+	VBROADCASTSD 16(CX), Z15
+	VFMADD213PD  Z15, Z2, Z4
+	VBROADCASTSD 8(CX), Z15
+	VFMADD213PD  Z15, Z2, Z4
+	VBROADCASTSD (CX), Z15
+	VFMADD213PD  Z15, Z2, Z4
+	VMULPD       Z0, Z3, Z3
+	VPSLLQ       $0x3f, Z1, Z6
+	VBROADCASTSD x8000000000000000<>+0(SB), Z15
+	VPTESTMQ     Z15, Z6, K1
+	VBLENDMPD    Z3, Z4, K1, Z0
+	VBLENDMPD    Z4, Z3, K1, Z3
+	VPXORQ       Z6, Z0, Z0
+	VPSLLQ       $0x3e, Z1, Z1
+	VBROADCASTSD x8000000000000000<>+0(SB), Z15
+	VPANDQ       Z15, Z1, Z1
+	VMOVUPD      (DX), Z5
+	VPXORQ       Z1, Z5, Z5
+	VMULPD       Z5, Z0, Z0
+	VMULPD       Z5, Z3, Z3
+	VMOVUPD      Z0, (DX)
+	VMOVUPD      Z3, 64(DX)
+	ADDQ         $+128, DX
+	SUBQ         $+16, BX
+	CMPQ         BX, $+16
+	JGE          loop263
+
+done264:
 	VZEROUPPER
 	RET

@@ -47,7 +47,14 @@ func (s *Stream) Uniforms(dst []float64) {
 	if s.state[0][0]|s.state[1][0]|s.state[2][0]|s.state[3][0] == 0 {
 		panic(badStream)
 	}
-	uniformsGo(dst, &s.state)
+	switch active {
+	case avx512:
+		uniformsAVX512(dst, &s.state)
+	case avx2:
+		uniformsAVX2(dst, &s.state)
+	default:
+		uniformsGo(dst, &s.state)
+	}
 }
 
 // HalfCauchys fills dst with standard half-Cauchy draws, tan(πu/2) for uniform u.

@@ -40,71 +40,91 @@ const (
 
 // tangents replaces each u by tan(πu/2). Above ½ that is 1/tan(π(1−u)/2).
 func tangents(dst []float64) {
-	tangentsGo(dst)
+	switch active {
+	case avx512:
+		tangentsAVX512(dst, &tangentNumerator, &tangentDenominator)
+	case avx2:
+		tangentsAVX2(dst, &tangentNumerator, &tangentDenominator)
+	default:
+		tangentsGo(dst, &tangentNumerator, &tangentDenominator)
+	}
 }
 
 // boxMuller replaces each u in the first half of a block, and the v at the same
 // place in the second half, by r·cos(2πv) and r·sin(2πv), where r² = −2·log(u)
 // (Box and Muller 1958, "A note on the generation of random normal deviates").
 func boxMuller(dst []float64) {
-	boxMullerGo(dst)
+	switch active {
+	case avx512:
+		radiiAVX512(dst, &logTerms)
+		rotateAVX512(dst, &sineTerms, &cosineTerms)
+	case avx2:
+		radiiAVX2(dst, &logTerms)
+		rotateAVX2(dst, &sineTerms, &cosineTerms)
+	default:
+		radiiGo(dst, &logTerms)
+		rotateGo(dst, &sineTerms, &cosineTerms)
+	}
 }
 
 // The pure-Go forms choose by indexing and masking, since a branch on a random
 // number is mispredicted half the time.
 
-func tangentsGo(dst []float64) {
-	p, q := &tangentNumerator, &tangentDenominator
+func tangentsGo(dst []float64, p, q *[4]float64) {
 	for i, u := range dst {
+		// Positive numbers are in the same order as their bits.
 		lower, upper := math.Float64bits(u), math.Float64bits(1-u)
-		x := math.Float64frombits(min(lower, upper))
+		flip := (upper - lower) >> 63
+		x := math.Float64frombits(lower + (upper-lower)&-flip)
 		z := x * x
 		parts := [2]float64{
 			x * (p[0] + z*(p[1]+z*(p[2]+z*p[3]))),
 			q[0] + z*(q[1]+z*(q[2]+z*q[3])),
 		}
-		flip := (upper - lower) >> 63
 		dst[i] = parts[flip] / parts[flip^1]
 	}
 }
 
-func boxMullerGo(dst []float64) {
+// radiiGo replaces each u in the first half of a block by √(−2·log(u)), writing u
+// as m·2^exponent with √½ ≤ m < √2.
+func radiiGo(dst []float64, c *[8]float64) {
 	for ; len(dst) >= DrawBlock; dst = dst[DrawBlock:] {
-		block := (*[DrawBlock]float64)(dst)
-		radiiGo((*[streamLanes]float64)(dst))
-		rotateGo(block)
-	}
-}
-
-// radiiGo replaces each u by √(−2·log(u)), writing u as m·2^exponent with √½ ≤ m < √2.
-func radiiGo(dst *[streamLanes]float64) {
-	c := &logTerms
-	for i := range dst {
-		word := int64(math.Float64bits(dst[i]))
-		exponent := (word - rootHalfBits) >> fractionBits
-		m := math.Float64frombits(uint64(word - exponent<<fractionBits))
-		x := (1 - m) / (1 + m)
-		z := x * x
-		zz := z * z
-		sum := c[0] + z*(c[1]+z*c[2]+zz*(c[3]+z*c[4]+zz*(c[5]+z*c[6]+zz*c[7])))
-		dst[i] = math.Sqrt(x*sum - 2*math.Ln2*float64(exponent))
+		for i := range streamLanes {
+			word := int64(math.Float64bits(dst[i]))
+			exponent := (word - rootHalfBits) >> fractionBits
+			m := math.Float64frombits(uint64(word - exponent<<fractionBits))
+			x := (1 - m) / (1 + m)
+			z := x * x
+			zz := z * z
+			sum := c[0] + z*(c[1]+z*c[2]+zz*(c[3]+z*c[4]+zz*(c[5]+z*c[6]+zz*c[7])))
+			dst[i] = math.Sqrt(x*sum - 2*math.Ln2*float64(exponent))
+		}
 	}
 }
 
 // rotateGo replaces each radius r and its uniform v by r·cos(2πv) and r·sin(2πv),
 // writing 4v as a whole number of quarter turns plus x, with |x| ≤ ½.
-func rotateGo(block *[DrawBlock]float64) {
-	s, c := &sineTerms, &cosineTerms
-	for i := range streamLanes {
-		r, angle := block[i], 4*block[streamLanes+i]
-		rounded := angle + 0x1p52 // The last bits now hold the nearest whole number.
-		quarters := math.Float64bits(rounded)
-		x := angle - (rounded - 0x1p52)
-		z := x * x
-		zz := z * z
-		sine := r * x * (s[0] + z*(s[1]+z*s[2]+zz*(s[3]+z*s[4]+zz*(s[5]+z*s[6]))))
-		cosine := r * (c[0] + z*(c[1]+z*c[2]+zz*(c[3]+z*c[4]+zz*(c[5]+z*c[6]+zz*c[7]))))
-		turned := [4]float64{sine, cosine, -sine, -cosine}
-		block[i], block[streamLanes+i] = turned[(quarters+1)%4], turned[quarters%4]
+// Three short loops overlap in the pipeline better than one long one.
+func rotateGo(dst []float64, s *[7]float64, c *[8]float64) {
+	var (
+		quarters [streamLanes]uint64
+		xs       [streamLanes]float64
+		turned   [streamLanes][4]float64
+	)
+	for ; len(dst) >= DrawBlock; dst = dst[DrawBlock:] {
+		for i, v := range dst[streamLanes:DrawBlock] {
+			quarters[i] = math.Float64bits(4*v + 0x1p52) // The last bits hold the nearest whole number.
+			xs[i] = 4*v - (math.Float64frombits(quarters[i]) - 0x1p52)
+		}
+		for i, x := range &xs {
+			r, z, t := dst[i], x*x, &turned[i]
+			zz := z * z
+			sine := r * x * (s[0] + z*(s[1]+z*s[2]+zz*(s[3]+z*s[4]+zz*(s[5]+z*s[6]))))
+			cosine := r * (c[0] + z*(c[1]+z*c[2]+zz*(c[3]+z*c[4]+zz*(c[5]+z*c[6]+zz*c[7]))))
+			t[0], t[1], t[2], t[3] = sine, cosine, -sine, -cosine
+		}
+		for i, q := range &quarters {
+			dst[i], dst[streamLanes+i] = turned[i][(q+1)%4], turned[i][q%4]
+		}
 	}
 }

@@ -18,6 +18,10 @@ func main() {
 		t.rowDots()
 		t.rowDotsAt()
 		t.cross()
+		t.uniforms()
+		t.tangents()
+		t.radii()
+		t.rotate()
 	}
 	build.Generate()
 }
