@@ -38,12 +38,15 @@ func (c *chain) begin(g *model.Graph, given map[string][]float64) error {
 	return c.start(g, given)
 }
 
+// climbIterations is the most of a warm-up that a climber spends climbing.
+const climbIterations = 100
+
 // step takes one iteration.
 func (c *chain) step() error {
 	c.iteration++
 	for _, stepper := range c.steppers {
 		if s, ok := stepper.(climber); ok {
-			s.setClimbing(c.iteration < -c.warmup/2)
+			s.setClimbing(c.warmup+c.iteration <= min(climbIterations, c.warmup/2))
 		}
 		if err := stepper.Step(); err != nil {
 			return err

@@ -73,7 +73,14 @@ type knobPrior struct {
 	factors []*model.Factor
 
 	noiseStart, scaleStart float64 // the knobs' values when the step began
+	climbing               bool
 }
+
+// maxClimb bounds a step's change in log σ and log φ while climbing. If other
+// variables start far from the data, a slice can reach absurdly large scales.
+const maxClimb = 3
+
+func (p *knobPrior) setClimbing(on bool) { p.climbing = on }
 
 func (m *horseshoeMatch) newKnobPrior(state *model.State) *knobPrior {
 	knobs := m.knobs()
@@ -131,6 +138,9 @@ func (k *knob) turn(state *model.State, from, by float64) (logJacobian float64) 
 }
 
 func (p *knobPrior) logDensity(noiseShift, scaleShift float64) float64 {
+	if p.climbing && max(math.Abs(noiseShift), math.Abs(scaleShift)) > maxClimb {
+		return math.Inf(-1)
+	}
 	sum := p.turn(noiseShift, scaleShift)
 	if math.IsInf(sum, -1) {
 		return sum

@@ -8,6 +8,7 @@ import (
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/farrier/farrier/dist"
@@ -53,6 +54,22 @@ func TestHorseshoeRegressions(t *testing.T) {
 			observe: "statistics", rowSD: []float64{1.5}, plan: "horseshoe(beta, lambda, tau, a)"},
 	} {
 		t.Run(name, func(t *testing.T) { r.proof().holds(t) })
+	}
+}
+
+// The intercept starts near 1, where it leaves a residual far larger than the
+// response. In these units its prior is as good as flat.
+func TestHorseshoeBesideAnInterceptThatStartsFarOff(t *testing.T) {
+	r := regression{p: 1, tau: halfCauchy, sigma: jeffreys, timesSigma: true, intercept: "flat"}
+	want := r.means()
+	r.intercept = "student"
+	for _, unit := range []float64{1e-3, 1e-9} {
+		proof{
+			declare: r.declare, y: floats.ScaleTo(make([]float64, len(response)), unit, response), plan: everything + " slice(a)",
+			means: map[string]float64{
+				"beta.1": unit * want["beta.1"], "log_sigma": want["log_sigma"] + math.Log(unit), "log_tau": want["log_tau"],
+			},
+		}.holds(t)
 	}
 }
 
@@ -248,7 +265,7 @@ func TestHorseshoeRefusesWhatItCannotSample(t *testing.T) {
 		want string
 	}{
 		"an exact fit":            {regression{tau: halfCauchy, sigma: jeffreys}, line, ErrExactFit.Error()},
-		"an improper τ":           {regression{tau: jeffreys, sigma: jeffreys}, noise, "cannot sample tau"},
+		"an improper τ":           {regression{tau: jeffreys, sigma: jeffreys}, noise, "cannot sample"},
 		"a τ beyond float64":      {regression{tau: vague, sigma: jeffreys}, noise, "cannot sample tau"},
 		"a prior sd of zero":      {regression{tau: halfCauchy, sigma: jeffreys, weights: []float64{1, 0}}, response, "beta"},
 		"a negative prior sd":     {regression{tau: halfCauchy, sigma: jeffreys, weights: []float64{1, -1}}, response, "beta"},

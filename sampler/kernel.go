@@ -40,6 +40,6 @@ type Adapter interface {
 // A disperser is a stepper that knows better starting points than the generic ones.
 type disperser interface{ disperse() }
 
-// A climber is a stepper that can head for high density in early warm-up, at
-// the price of not leaving the posterior invariant while it does.
+// A climber is a stepper that can guard against a poor start in early warm-up,
+// at the price of not leaving the posterior invariant while it does.
 type climber interface{ setClimbing(on bool) }

@@ -90,16 +90,25 @@ func (r *runner) sample(ctx context.Context) error {
 func (r *runner) advance(ctx context.Context, until int) error {
 	ctx, stop := context.WithCancelCause(ctx)
 	defer stop(nil)
-	threads := make(chan struct{}, r.config.Threads)
-	var group sync.WaitGroup
+	waiting := make(chan *chain, len(r.chains))
 	for _, c := range r.chains {
+		waiting <- c
+	}
+	var group sync.WaitGroup
+	for range min(r.config.Threads, len(r.chains)) {
 		group.Go(func() {
-			for c.iteration < until && ctx.Err() == nil {
-				threads <- struct{}{}
+			for ctx.Err() == nil {
+				var c *chain
+				select {
+				case c = <-waiting:
+				default:
+					return // every unfinished chain has a thread
+				}
 				if err := c.guard(func() error { return r.takeTurn(ctx, c, until) }); err != nil {
 					stop(err)
+				} else if c.iteration < until {
+					waiting <- c
 				}
-				<-threads
 			}
 		})
 	}

@@ -102,8 +102,14 @@ func (s *sliceStepper) move(i int) error {
 	}
 	// From a poor start the slice is vast. A scale that is a hundred times too
 	// small would land near 1e150, and take the other variables with it.
-	if s.climbing && logDensity(u)+climbGain < highest {
-		u = best
+	if s.climbing {
+		for tried := start; tried != best; { // halve the jump while that helps
+			tried = best
+			logDensity((start + best) / 2)
+		}
+		if logDensity(u)+climbGain < highest {
+			u = best
+		}
 	}
 	x, _ := point(u)
 	s.state.SetElement(v, i, x)

@@ -65,15 +65,27 @@ type product []power
 
 // factorise takes a node apart through its multiplications, divisions and square roots.
 func factorise(n model.Node) product {
-	switch args := n.Args(); n.Op() {
-	case model.OpMul:
-		return factorise(args[0]).times(factorise(args[1]), 1)
-	case model.OpDiv:
-		return factorise(args[0]).times(factorise(args[1]), -1)
-	case model.OpSqrt:
-		return product{}.times(factorise(args[0]), 0.5)
+	known := map[model.Node]product{}
+	var visit func(model.Node) product
+	visit = func(n model.Node) product {
+		result, ok := known[n]
+		if ok {
+			return result
+		}
+		switch args := n.Args(); n.Op() {
+		case model.OpMul:
+			result = visit(args[0]).times(visit(args[1]), 1)
+		case model.OpDiv:
+			result = visit(args[0]).times(visit(args[1]), -1)
+		case model.OpSqrt:
+			result = product{}.times(visit(args[0]), 0.5)
+		default:
+			result = product{{n, 1}}
+		}
+		known[n] = result
+		return result
 	}
-	return product{{n, 1}}
+	return visit(n)
 }
 
 // times returns p × other^exponent, with each base once.
