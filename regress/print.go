@@ -44,7 +44,9 @@ func (r *Result) String() string {
 	if len(ranked) > maxShown {
 		ranked = ranked[:min(max(distinct, minShown), maxShown)]
 	}
-	width := len("intercept")
+	hidden := len(r.Coefficients) - len(ranked)
+	more := fmt.Sprintf("(%d more)", hidden)
+	width := max(len("intercept"), len(more))
 	for i, c := range ranked {
 		ranked[i].Name = displayName(c.Name)
 		width = max(width, utf8.RuneCountInString(ranked[i].Name))
@@ -68,8 +70,8 @@ func (r *Result) String() string {
 		}
 		row(mark, c.Name, c.Summary, fmt.Sprintf("%.2f\t", c.Shrinkage))
 	}
-	if hidden := len(r.Coefficients) - len(ranked); hidden > 0 {
-		fmt.Fprintf(table, "  %-*s\t\t\t\t\t\n", width, fmt.Sprintf("(%d more)", hidden))
+	if hidden > 0 {
+		fmt.Fprintf(table, "  %-*s\t\t\t\t\t\n", width, more)
 	}
 	fmt.Fprint(table, "\t\t\t\t\t\n")
 	row(" ", "intercept", r.Intercept, "")

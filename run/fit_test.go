@@ -100,17 +100,18 @@ func TestUselessColumnsAreLeftOutAndListed(t *testing.T) {
 		with("patient", func(i int) any { return fmt.Sprint("p", i) }).
 		with("seen", func(i int) any { return fmt.Sprintf("2024-03-%02d", 1+i%9) }).
 		with("same", func(int) any { return 0.1 }).
+		with("site", func(int) any { return "Oslo" }).
 		with("blank", func(int) any { return "" }).
 		with("", func(i int) any { return i })
 	for _, missing := range []run.Missing{run.DropFew, run.Mean} {
 		fit := mustFit(t, table, run.Settings{Missing: missing})
 		assert.Equal(t, []string{"counter", "year", "a", "b", "c"}, names(fit))
 		assert.Equal(t, []string{
-			`left out as constant: "same"`, `left out as identifiers: "row names", "patient", "ID"`,
+			`left out as constant: "site", "same"`, `left out as identifiers: "row names", "patient", "ID"`,
 			`left out as dates or times: "seen"`, `left out as empty: "blank"`,
 		}, fit.Manifest.Warnings)
 		assert.Equal(t, 40, fit.Observations)
-		assert.Equal(t, 3, fit.Manifest.Columns[8].Coefficient)
+		assert.Equal(t, 3, fit.Manifest.Columns[9].Coefficient)
 		assert.InDelta(t, 2, fit.Coefficients[2].Mean, 0.1)
 	}
 }
@@ -135,6 +136,7 @@ func TestBadTablesNameTheCause(t *testing.T) {
 	for want, table := range map[string]cells{
 		`data.csv, line 8, column 3 \("b"\).*oops`:             sample().set(2, 7, 7, "oops"),
 		`column 1 \("group"\).*--exclude "group"`:              sample().with("group", func(i int) any { return []string{"u", "v"}[i%2] }),
+		`--exclude "flag"`:                                     sample().with("flag", func(i int) any { return []string{"yes", ""}[i%2] }),
 		`data.csv, line 4: predictor "a" is 1e\+200`:           sample().set(0, 3, 3, "1e200"),
 		`data.csv: the response is constant`:                   sample().set(1, 1, 40, "5"),
 		`column 2 \("y"\): the column has no values`:           sample().set(1, 1, 40, "NA"),

@@ -40,9 +40,6 @@ type loader struct {
 
 func newLoader(reader *table.Reader, file string, s Settings, columns []Column, selected []int) (*loader, error) {
 	l := &loader{reader: reader, file: file, missing: s.Missing, options: s.options(), selected: selected}
-	if err := refuseText(reader, selected); err != nil {
-		return nil, err
-	}
 	for place, j := range selected[:len(selected)-1] {
 		kind := reader.Kind(j)
 		if kind != table.Number && kind != table.Empty {
@@ -76,12 +73,20 @@ func (l *loader) restart() (err error) {
 	return err
 }
 
+// textCheckRows is how often to look for columns of text, so that a long file fails early.
+const textCheckRows = 1000
+
 // load reads every row.
 func (l *loader) load(ctx context.Context) error {
 	defer l.waiting.close()
 	for l.reader.Next() {
 		if err := l.take(l.reader.Row()); err != nil {
 			return err
+		}
+		if l.rows%textCheckRows == 0 {
+			if err := refuseText(l.reader, l.selected); err != nil {
+				return err
+			}
 		}
 	}
 	if err := l.reader.Err(); err != nil {
@@ -211,10 +216,9 @@ func (l *loader) warnings() []string {
 // describe completes the columns' records from the fit.
 func (l *loader) describe(columns []Column, result *regress.Result) {
 	for _, j := range l.selected[:len(l.selected)-1] {
-		columns[j] = Column{Name: columns[j].Name, Role: LeftOut, Reason: l.reader.Kind(j).String()}
-	}
-	for _, k := range result.ConstantColumns {
-		if j := l.column(k); l.reader.Kind(j) == table.Number {
+		kind := l.reader.Kind(j)
+		columns[j] = Column{Name: columns[j].Name, Role: LeftOut, Reason: kind.String()}
+		if kind == table.Number || kind == table.Text { // unless it has a coefficient, below
 			columns[j].Reason = constant
 		}
 	}

@@ -69,7 +69,9 @@ func (c *chain) read(ctx context.Context) error {
 		case ctx.Err() != nil:
 			return context.Cause(ctx)
 		case len(bytes.TrimLeft(line, ",")) == 0:
-		case line[0] == '#' || bytes.HasPrefix(line, []byte(`"#`)):
+		case c.names == nil && bytes.ContainsRune(line, '\r'):
+			err = c.errorf(number, 0, "the lines end in carriage returns alone; Stan CSV needs line feeds")
+		case c.isComment(line):
 			c.readComment(string(line))
 		case c.names == nil:
 			err = c.readHeader(string(line), number)
@@ -92,6 +94,15 @@ func (c *chain) read(ctx context.Context) error {
 	return c.findDraws()
 }
 
+// isComment tells a comment from a row, even one that begins with a spreadsheet's error such as #N/A.
+func (c *chain) isComment(line []byte) bool {
+	text, marked := bytes.CutPrefix(bytes.TrimPrefix(line, []byte{'"'}), []byte{'#'})
+	if !marked || len(text) == 0 || text[0] < 'A' || text[0] > 'Z' {
+		return marked
+	}
+	return 1+bytes.Count(text, []byte{','}) != len(c.names)
+}
+
 // readComment notes a setting such as "# thin = 1 (Default)", or the end of warm-up.
 func (c *chain) readComment(line string) {
 	line = strings.Trim(line, `#", `)
@@ -111,8 +122,8 @@ func (c *chain) readHeader(line string, number int) error {
 	reader := csv.NewReader(strings.NewReader(line))
 	reader.TrimLeadingSpace = true
 	names, err := reader.Read()
-	if err != nil || strings.ContainsAny(line, "\x00\r") || len(names) == 1 && strings.ContainsAny(line, ";\t|") {
-		return c.errorf(number, 0, "this is not the header of a Stan CSV file, which has names between commas and ends with a line feed: %s", quote(line))
+	if err != nil || strings.ContainsRune(line, 0) || len(names) == 1 && strings.ContainsAny(line, ";\t|") {
+		return c.errorf(number, 0, "this is not the header of a Stan CSV file, which has names between commas: %s", quote(line))
 	}
 	seen := make(map[string]bool, len(names))
 	for j, name := range names {

@@ -67,6 +67,8 @@ func TestBadChainsNameTheCause(t *testing.T) {
 		"line 4: the row has 1 values":             {good + "5"},
 		"2 draws where its comments promise 1":     {"# num_samples = 1\n" + good},
 		`line 3, column 2 ("b"): "x" is not a num`: {"a,b\n1,2\n3,x\n"},
+		`"#DIV/0!" is not a number`:                {good + "#DIV/0!,5\n"},
+		"carriage returns":                         {"# thin = 1\ra,b\r1,2\r"},
 		"the header is missing":                    {"1,2\n3,4\n"},
 		`two columns are named "a"`:                {"a,a\n1,2\n"},
 		"column 1: the column has no name":         {",a\n1,2\n"},

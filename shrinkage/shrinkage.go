@@ -23,7 +23,10 @@ const (
 )
 
 // DefaultDraws and MaxDraws are the default and the limit for [Options].Draws.
-const DefaultDraws, MaxDraws = 10_000, 10_000_000
+const (
+	DefaultDraws = 10_000
+	MaxDraws     = 10_000_000
+)
 
 // Options say what to draw. Only Tau is required.
 type Options struct {

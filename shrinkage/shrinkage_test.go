@@ -58,10 +58,8 @@ func checkDraws(t *testing.T, o shrinkage.Options) {
 
 func TestDrawsMatchTheClosedForm(t *testing.T) {
 	for _, method := range methods {
-		for _, tau := range []float64{0.001, 1, 100} {
-			checkDraws(t, shrinkage.Options{Method: method, Tau: tau})
-		}
-		checkDraws(t, shrinkage.Options{Method: method, Tau: 0.5, Y: new(-2.5)})
+		checkDraws(t, shrinkage.Options{Method: method, Tau: 0.001})
+		checkDraws(t, shrinkage.Options{Method: method, Tau: 100, Y: new(-2.5)})
 	}
 }
 

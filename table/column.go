@@ -45,6 +45,7 @@ type column struct {
 	noted    remarks
 	// Counts of cells, while the column is not a Number.
 	numbers, texts int
+	copies         int // of the first text
 }
 
 // survey judges the selected columns and the decimal mark from the leading rows.
@@ -155,7 +156,9 @@ func (r *Reader) readCell(j int, cell []byte) (float64, error) {
 		c.numbers++
 	default:
 		c.texts++
-		c.first.keepFirst(line, cell)
+		if c.first.keepFirst(line, cell); c.first.cell == string(cell) {
+			c.copies++
+		}
 	}
 	if c.kind == Identifier && r.seenBefore(j, cell) {
 		c.kind = Text

@@ -131,6 +131,11 @@ func (r *Reader) Err() error {
 // become any kind, and Identifier can become Text.
 func (r *Reader) Kind(column int) Kind { return r.columns[column].kind }
 
+// IsConstantText reports whether every row so far has had one and the same text in a column.
+func (r *Reader) IsConstantText(column int) bool {
+	return r.rows > 0 && r.columns[column].copies == r.rows
+}
+
 // CheckNumeric returns nil for a Number column. For any other it returns an
 // [*Error] that says what the column holds, with the first such value read so far.
 func (r *Reader) CheckNumeric(column int) error {
