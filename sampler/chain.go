@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"math/rand/v2"
+	"time"
 
 	"github.com/farrier/farrier/model"
 )
@@ -21,6 +22,7 @@ type chain struct {
 	kept      []model.Quantity
 	row       []float64 // the log density, then the kept values
 	draws     *drawStore
+	elapsed   Elapsed
 }
 
 func newChain(p *Plan, config Config, number int) *chain {
@@ -59,7 +61,13 @@ func (c *chain) step() error {
 }
 
 // advance runs up to an iteration, keeping those after warm-up that are multiples of thin.
+// A call stays on one side of the end of warm-up, so that its time belongs to one phase.
 func (c *chain) advance(ctx context.Context, until, thin int) error {
+	phase := &c.elapsed.Sampling
+	if c.iteration < 0 {
+		phase, until = &c.elapsed.Warmup, min(until, 0)
+	}
+	defer addTime(phase, time.Now())
 	for done := ctx.Done(); c.iteration < until; {
 		select {
 		case <-done:
@@ -77,6 +85,8 @@ func (c *chain) advance(ctx context.Context, until, thin int) error {
 	}
 	return nil
 }
+
+func addTime(total *time.Duration, start time.Time) { *total += time.Since(start) }
 
 func (c *chain) record() error {
 	c.row = append(c.row[:0], c.state.LogDensity())

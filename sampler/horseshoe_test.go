@@ -265,7 +265,7 @@ func TestHorseshoeRefusesWhatItCannotSample(t *testing.T) {
 		want string
 	}{
 		"an exact fit":            {regression{tau: halfCauchy, sigma: jeffreys}, line, ErrExactFit.Error()},
-		"an improper τ":           {regression{tau: jeffreys, sigma: jeffreys}, noise, "cannot sample"},
+		"an improper τ":           {regression{tau: jeffreys, sigma: jeffreys}, noise, "cannot sample tau"},
 		"a τ beyond float64":      {regression{tau: vague, sigma: jeffreys}, noise, "cannot sample tau"},
 		"a prior sd of zero":      {regression{tau: halfCauchy, sigma: jeffreys, weights: []float64{1, 0}}, response, "beta"},
 		"a negative prior sd":     {regression{tau: halfCauchy, sigma: jeffreys, weights: []float64{1, -1}}, response, "beta"},

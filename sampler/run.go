@@ -48,6 +48,10 @@ func (p *Plan) Run(ctx context.Context, config Config) (*Trace, error) {
 	}
 
 	err = r.sample(ctx)
+	for _, c := range r.chains {
+		trace.elapsed.Warmup += c.elapsed.Warmup
+		trace.elapsed.Sampling += c.elapsed.Sampling
+	}
 	if trace.summary == nil {
 		err = errors.Join(err, trace.summarize())
 	}

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"time"
 
 	"github.com/farrier/farrier/model"
 )
@@ -20,6 +21,7 @@ type Trace struct {
 	fixed   []bool // by name: constant by construction
 	chains  []*drawStore
 	summary *Summary
+	elapsed Elapsed
 	watched []int // the names that are checked first; see converged
 }
 
@@ -65,6 +67,12 @@ func (t *Trace) Draws() int {
 
 // Thin returns the number of iterations between draws.
 func (t *Trace) Thin() int { return t.thin }
+
+// Elapsed is the time that chains spent running, summed over the chains.
+type Elapsed struct{ Warmup, Sampling time.Duration }
+
+// Elapsed returns how long the run's iterations took. Set-up and diagnostics are not counted.
+func (t *Trace) Elapsed() Elapsed { return t.elapsed }
 
 // Summary returns each element's posterior summary, and the verdict on convergence.
 func (t *Trace) Summary() *Summary { return t.summary }

@@ -122,9 +122,10 @@ func (a *activeSet) probe(slot int) *probe {
 
 // aim sets a probe's slot and overlap.
 func (a *activeSet) aim(p *probe, slot int) {
-	all, products := a.chain.focus.products(slot), a.perMember[:len(a.slots)]
+	// Reading the members' rows, not the slot's, lets a sweep stream through memory.
+	gram, size, products := a.chain.focus.gram[slot:], len(a.places), a.perMember[:len(a.slots)]
 	for i, member := range a.slots {
-		products[i] = all[member]
+		products[i] = gram[int(member)*size]
 	}
 	p.slot = slot
 	vec.Combine(p.overlap[:a.width()], a.root, a.stride, products)
@@ -134,13 +135,9 @@ func (a *activeSet) aim(p *probe, slot int) {
 func (a *activeSet) measure(p *probe, residual, whitened []float64) {
 	c := a.chain
 	j := int(c.focus.columns[p.slot])
-	explained, expected := 0.0, 0.0
-	for i, t := range p.overlap[:len(a.slots)] {
-		explained += t * t
-		expected += t * whitened[i]
-	}
-	p.information = c.squares[j] - explained
-	p.gradient = vec.Dot(c.column(j), residual) - expected
+	overlap := p.overlap[:a.width()]
+	p.gradient = vec.Dot(c.column(j), residual) - vec.Dot(overlap, whitened[:len(overlap)])
+	p.information = c.squares[j] - vec.Dot(overlap, overlap)
 	if p.information < 1e-8*c.squares[j] {
 		a.remeasure(p, j, residual)
 	}
@@ -166,10 +163,7 @@ func (a *activeSet) remeasure(p *probe, j int, residual []float64) {
 // set gives the probed column's coefficient a new value.
 func (a *activeSet) set(p *probe, value float64) {
 	j := int(a.chain.focus.columns[p.slot])
-	change := value - a.chain.coefficients[j]
-	for i, t := range p.overlap[:len(a.slots)] {
-		a.whitened[i] -= change * t
-	}
+	vec.Axpy(a.whitened[:a.width()], a.chain.coefficients[j]-value, p.overlap[:a.width()])
 	a.chain.setCoefficient(j, value)
 }
 

@@ -19,6 +19,7 @@ type Chain struct {
 	*Design
 	scales
 	rng   *rand.Rand
+	draws draws
 	steps int
 
 	locals       []float64
@@ -29,7 +30,6 @@ type Chain struct {
 
 	tuning
 	active   activeSet
-	plain    plainSweep
 	swap     swapMove
 	rescale  scaleMove
 	marginal marginalMove
@@ -38,7 +38,7 @@ type Chain struct {
 // NewChain returns a chain that draws from rng.
 func (d *Design) NewChain(rng *rand.Rand, globals Globals) *Chain {
 	c := &Chain{
-		Design: d, scales: scales{globals: globals}, rng: rng,
+		Design: d, scales: scales{globals: globals}, rng: rng, draws: newDraws(rng),
 		locals:       make([]float64, d.shrunk),
 		coefficients: make([]float64, d.width),
 		residual:     make([]float64, d.rows),
@@ -69,7 +69,7 @@ func (c *Chain) Disperse(p *Point) {
 		try(scaleOnly, spread(2)*5/float64(c.shrunk+5)/c.ratio())
 	}
 	for j := range c.locals {
-		c.locals[j] = halfCauchy(c.rng)
+		c.locals[j] = c.draws.halfCauchy(1)[0]
 		c.coefficients[j] = c.scale * c.locals[j] * c.rng.NormFloat64()
 	}
 	c.store(p)
@@ -80,14 +80,17 @@ func (c *Chain) Disperse(p *Point) {
 func (c *Chain) Step(p *Point) error {
 	c.load(p)
 	c.sweepPlain()
-	for range c.rounds {
-		c.sweepFocus()
-	}
-	if err := c.moveScales(); err != nil {
-		return err
-	}
-	if err := c.moveNoise(); err != nil {
-		return err
+	for round := range c.rounds {
+		if round%c.focusInterval == 0 {
+			c.sweepFocus()
+		}
+		if round > 0 {
+			c.sweepTail()
+		}
+		if err := c.moveScales(); err != nil {
+			return err
+		}
+		c.moveNoise()
 	}
 	if c.steps++; c.steps%c.marginalInterval == 0 {
 		if err := c.moveMarginal(); err != nil {

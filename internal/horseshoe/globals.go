@@ -92,3 +92,12 @@ func (p *logProduct) add(x float64) {
 }
 
 func (p *logProduct) value() float64 { return p.sum + math.Log(p.product) }
+
+// A ScaleError is a failure to sample φ or, if Noise is set, σ.
+type ScaleError struct {
+	Noise bool
+	Err   error
+}
+
+func (e *ScaleError) Error() string { return e.Err.Error() }
+func (e *ScaleError) Unwrap() error { return e.Err }

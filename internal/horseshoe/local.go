@@ -14,28 +14,58 @@ type evidence struct {
 	score       float64 // Q
 }
 
+// gain returns 2σ² times the change in log likelihood when β moves.
+func (e evidence) gain(from, to float64) float64 {
+	return (to - from) * (2*e.score - e.information*(to+from))
+}
+
 // drawLocal draws λ with β integrated out. That is the horseshoe's
 // one-observation problem, with y = Q/(σ√S) and τ = T√S, whose odds are τ²λ².
 func (e evidence) drawLocal(rng *rand.Rand, noise, ratio float64) float64 {
 	root := math.Sqrt(e.information)
 	tau := ratio * root
 	if !(tau > 1e-100) {
-		return halfCauchy(rng)
+		return dist.HalfCauchy{Scale: 1}.Rand(rng)
 	}
 	return math.Sqrt(dist.ShrinkagePosterior{Tau: tau, Y: e.score / (noise * root)}.RandOdds(rng)) / tau
 }
 
-// drawCoefficient draws β ~ N(vQ, σ²v), with v = s² / (1 + S s²).
-func (e evidence) drawCoefficient(rng *rand.Rand, noise, sd float64) float64 {
-	variance := sd * sd / (1 + e.information*sd*sd)
-	return variance*e.score + noise*math.Sqrt(variance)*rng.NormFloat64()
+// prefers is the Metropolis test between two values of s, with β integrated
+// out. With v = s² / (1 + S s²), the squared likelihood is exp(vQ²/σ²) / (1 + S s²).
+func (e evidence) prefers(proposed, current, noise, uniform float64) bool {
+	proposed, current = proposed*proposed, current*current
+	newSpread, oldSpread := 1+e.information*proposed, 1+e.information*current
+	scaled := 1 / (oldSpread * newSpread * noise * noise)
+	return accepted(e.score*e.score*(proposed-current)*scaled, uniform*uniform*newSpread/oldSpread)
 }
 
-// halfCauchy draws the slope of a uniform point in the quarter disc.
-func halfCauchy(rng *rand.Rand) float64 {
-	for {
-		if x, y := 1-rng.Float64(), 1-rng.Float64(); x*x+y*y < 1 {
-			return y / x
-		}
-	}
+// coefficient turns a standard normal draw into β ~ N(vQ, σ²v), given s.
+func (e evidence) coefficient(noise, sd, normal float64) float64 {
+	variance := sd * sd / (1 + e.information*sd*sd)
+	return variance*e.score + noise*math.Sqrt(variance)*normal
+}
+
+// Evidence is faint when it leaves the conditional so near the prior that a
+// Metropolis proposal from the prior does as well as a Gibbs draw, for much less.
+// The choice between the two rests on S and Q, which do not depend on the
+// (λⱼ, βⱼ) being updated, so it does not disturb the posterior.
+type faintness struct{ maxInformation, maxScoreSquare float64 }
+
+var (
+	faintScale = 0.6 // the largest T√S
+	faintScore = 2.0 // the largest |Q| / (σ√S)
+)
+
+func newFaintness(noise, ratio float64) faintness {
+	return faintness{faintScale * faintScale / (ratio * ratio), faintScore * faintScore * noise * noise}
+}
+
+func (f faintness) holds(e evidence) bool {
+	return e.information < f.maxInformation && e.score*e.score <= f.maxScoreSquare*e.information
+}
+
+// accepted reports whether u < eˣ. The bounds 1 + x ≤ eˣ and, for x ≤ 0,
+// eˣ ≤ 1 / (1 − x + x²/2) mostly spare the exponential.
+func accepted(x, u float64) bool {
+	return u < 1+x || (x > 0 || u*(1+x*(x/2-1)) < 1) && u < math.Exp(x)
 }

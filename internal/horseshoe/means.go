@@ -65,7 +65,7 @@ func (m *Means) Step(p *Point) error {
 		}
 	}
 	for j, local := range p.Locals {
-		p.Coefficients[j] = m.weights[j] * m.evidence(j).drawCoefficient(m.rng, m.noise, m.ratio()*local)
+		p.Coefficients[j] = m.weights[j] * m.evidence(j).coefficient(m.noise, m.ratio()*local, m.rng.NormFloat64())
 	}
 	p.Noise, p.Scale = m.noise, m.scale
 	return nil

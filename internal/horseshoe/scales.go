@@ -10,19 +10,21 @@ import (
 )
 
 // scaleMove updates σ and φ together with every column, each in the
-// parameterisation that holds them back least (Papaspiliopoulos, Roberts and
-// Sköld 2007 discuss the two).
+// parameterisation, centred or not, that holds them back least.
 //
 // A column that the data pin down is centred: it keeps βⱼ and sⱼ, so its λⱼ moves
 // against T. A column that the prior rules is not: it keeps λⱼ, and βⱼ grows with
 // φ. Which is which is an auxiliary variable, drawn afresh each time: centred with
-// probability λⱼ² / (λⱼ² + kneeⱼ²). The largest centred columns are integrated out.
+// probability λⱼ² / (λⱼ² + kneeⱼ²). Where columns are entangled, the largest
+// centred ones are also integrated out. No evaluation of the density touches X.
 type scaleMove struct {
-	global, noise, ridge slice.Sampler
+	global, noise slice.Sampler
+	moves         int
 
-	centred    []centredColumn
-	integrated []int32   // slots
-	strengths  []float64 // by slot: λ²‖x‖²
+	glimpseError float64 // see chooseCentred
+	centred      []centredColumn
+	integrated   []int32   // slots
+	strengths    []float64 // by slot: λ²‖x‖²
 
 	fitted, whitened []float64 // v = Xβ over the columns that are not centred, and Wᵀ X_Aᵀ v
 
@@ -42,7 +44,7 @@ type centredColumn struct {
 
 var (
 	maxIntegrated  = 24
-	plainStepEvery = 5 // the other steps of φ are over-relaxed
+	plainStepEvery = 5 // the other steps of φ are over-relaxed, and leave σ to moveNoise
 )
 
 func newScaleMove(d *Design) scaleMove {
@@ -55,12 +57,16 @@ func (c *Chain) moveScales() (err error) {
 	}
 	m := &c.rescale
 	c.chooseCentred()
+	c.chooseIntegrated()
+	c.sumUncentred()
 	c.factorScales(0)
 
 	var by shift
+	thorough := m.moves%plainStepEvery == 0
+	m.moves++
 	if c.globals.FreeScale {
 		along := func(distance float64) float64 { return c.scaleLogDensity(shift{scale: distance}) }
-		if c.steps%plainStepEvery == 0 {
+		if thorough {
 			by.scale, err = m.global.Step(c.rng, 0, along)
 		} else {
 			by.scale, err = m.global.Reflect(c.rng, 0, along)
@@ -69,7 +75,7 @@ func (c *Chain) moveScales() (err error) {
 			return &ScaleError{Err: err}
 		}
 	}
-	if c.globals.FreeNoise {
+	if c.globals.FreeNoise && (thorough || !c.globals.FreeScale) {
 		if by, err = slide(c.rng, &m.noise, by, c.globals.noiseDirection(), c.scaleLogDensity); err != nil {
 			return &ScaleError{Noise: true, Err: err}
 		}
@@ -78,24 +84,66 @@ func (c *Chain) moveScales() (err error) {
 	return nil
 }
 
-// chooseCentred draws which columns are centred, and picks those to integrate
-// out by what the move leaves alone: the order of their sⱼ.
+// chooseCentred draws which columns are centred.
+//
+// The best knee is at λ = 1/(T√S), but it must not depend on the T being moved.
+// So it depends on a further auxiliary variable, a glimpse of log T with standard
+// normal error, regressed toward the typical value.
 func (c *Chain) chooseCentred() {
 	m := &c.rescale
-	m.centred, m.integrated = m.centred[:0], m.integrated[:0]
-	for j, local := range c.locals {
-		if square := local * local; c.rng.Float64()*(square+c.kneeSquares[j]) < square {
-			m.centred = append(m.centred, centredColumn{int32(j), square, c.kneeSquares[j], c.coefficients[j]})
+	m.centred = m.centred[:0]
+	m.glimpseError = c.rng.NormFloat64()
+	guess := c.logRatio + c.trust*(math.Log(c.ratio())+m.glimpseError-c.logRatio)
+	kneeFactor := math.Exp(-2 * guess)
+	var chosen [batch]int32
+	for start := 0; start < c.shrunk; start += batch {
+		locals := c.locals[start:min(start+batch, c.shrunk)]
+		uniforms, knees, count := c.draws.uniform(len(locals)), c.kneeSquares[start:][:len(locals)], 0
+		for k, local := range locals {
+			chosen[count] = int32(start + k)
+			count += oneIf(uniforms[k]*(local*local+knees[k]*kneeFactor) < local*local)
+		}
+		for _, j := range chosen[:count] {
+			m.centred = append(m.centred, centredColumn{j, c.locals[j] * c.locals[j], c.kneeSquares[j] * kneeFactor, c.coefficients[j]})
 		}
 	}
+}
 
-	ratio := c.ratio()
-	floats.SubTo(m.fitted, c.response, c.residual)
-	for j := c.shrunk; j < c.width; j++ {
-		vec.Axpy(m.fitted, -c.coefficients[j], c.column(j))
+// sumUncentred finds v. It is cheaper as what the centred columns leave of the
+// fit, unless that is so short that it is mostly rounding error, which a move would magnify.
+func (c *Chain) sumUncentred() {
+	m := &c.rescale
+	if 2*len(m.centred) < c.shrunk {
+		copy(m.fitted, c.response)
+		vec.Axpy(m.fitted, -1, c.residual)
+		for j := c.shrunk; j < c.width; j++ {
+			vec.Axpy(m.fitted, -c.coefficients[j], c.column(j))
+		}
+		for _, held := range m.centred {
+			vec.Axpy(m.fitted, -held.coefficient, c.column(int(held.column)))
+		}
+		if vec.Dot(m.fitted, m.fitted) > 1e-14 {
+			return
+		}
+	}
+	clear(m.fitted)
+	centred := m.centred
+	for j, coefficient := range c.coefficients[:c.shrunk] {
+		if len(centred) > 0 && int(centred[0].column) == j {
+			centred = centred[1:]
+		} else {
+			vec.Axpy(m.fitted, coefficient, c.column(j))
+		}
+	}
+}
+
+// chooseIntegrated picks by what the move leaves alone: the centred columns' sⱼ.
+func (c *Chain) chooseIntegrated() {
+	m, ratio := &c.rescale, c.ratio()
+	if m.integrated = m.integrated[:0]; !c.entangled {
+		return
 	}
 	for _, held := range m.centred {
-		vec.Axpy(m.fitted, -held.coefficient, c.column(int(held.column)))
 		if slot := c.slots[held.column]; slot != absent {
 			if m.strengths[slot] = held.localSquare * c.squares[held.column]; m.strengths[slot]*ratio*ratio > 1 {
 				m.integrated = append(m.integrated, slot)
@@ -147,13 +195,17 @@ func (c *Chain) refactorScales(noiseShift float64) {
 func (c *Chain) scaleLogDensity(by shift) float64 {
 	m := &c.rescale
 	c.refactorScales(by.noise)
-	growth := math.Expm1(by.scale)
+	scaleFactor, noiseFactor := math.Exp(by.scale), 1.0
+	if by.noise != 0 {
+		noiseFactor = math.Exp(by.noise)
+	}
+	growth, noise := scaleFactor-1, c.noise*noiseFactor
 	squares := m.misfit + m.heldSquares + growth*(growth*m.curvature-2*m.cross)
-	logDensity := -float64(c.freedom+m.held-c.normal)*by.noise - m.logPivots -
-		squares*math.Exp(-2*by.noise)/(2*c.noise*c.noise)
-
 	logLocalShift := by.noise - by.scale
-	squareGrowth, denominators := math.Exp(2*logLocalShift), newLogProduct()
+	glimpseError := m.glimpseError + logLocalShift
+	logDensity := -float64(c.freedom+m.held-c.normal)*by.noise - m.logPivots - squares/(2*noise*noise) - glimpseError*glimpseError/2
+
+	squareGrowth, denominators := noiseFactor*noiseFactor/(scaleFactor*scaleFactor), newLogProduct()
 	for _, held := range m.centred {
 		square := held.localSquare * squareGrowth
 		denominators.add((1 + square) * (held.kneeSquare + square))
@@ -175,29 +227,3 @@ func (c *Chain) applyScales(by shift) {
 	c.shiftBy(by)
 	a.close()
 }
-
-// moveNoise updates σ given everything else, whose likelihood is σ⁻ⁿ exp(−eᵀe / 2σ²).
-// With φ held, it follows the ridge along which small coefficients stand in for noise.
-func (c *Chain) moveNoise() error {
-	if !c.globals.noiseMovesAlone() {
-		return nil
-	}
-	halfSquares := vec.Dot(c.residual, c.residual) / (2 * c.noise * c.noise)
-	by, err := slide(c.rng, &c.rescale.ridge, shift{}, noiseOnly, func(by shift) float64 {
-		return c.logPrior(by) - float64(c.freedom)*by.noise - halfSquares*math.Exp(-2*by.noise)
-	})
-	if err != nil {
-		return &ScaleError{Noise: true, Err: err}
-	}
-	c.shiftBy(by)
-	return nil
-}
-
-// A ScaleError is a failure to sample φ or, if Noise is set, σ.
-type ScaleError struct {
-	Noise bool
-	Err   error
-}
-
-func (e *ScaleError) Error() string { return e.Err.Error() }
-func (e *ScaleError) Unwrap() error { return e.Err }

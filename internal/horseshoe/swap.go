@@ -66,7 +66,7 @@ func (c *Chain) walk(slot int) {
 		copy(proposed.residual, c.residual)
 		vec.Axpy(proposed.residual, -gainHere, c.column(j))
 		vec.Axpy(proposed.residual, -gainThere, c.column(m))
-		for i := range a.slots {
+		for i := range a.width() {
 			proposed.whitened[i] = a.whitened[i] - (gainHere*here.overlap[i] + gainThere*there.overlap[i])
 		}
 		a.measure(there, proposed.residual, proposed.whitened)

@@ -7,8 +7,8 @@ func (c *Chain) sweepFocus() {
 		return
 	}
 	c.activateLarge()
-	for slot := c.normal; slot < len(c.focus.columns); slot++ {
-		c.updateCollapsed(slot)
+	for start := c.normal; start < len(c.focus.columns); start += batch {
+		c.updateCollapsed(start, min(batch, len(c.focus.columns)-start))
 	}
 	c.swapActive()
 	c.active.close()
@@ -26,19 +26,27 @@ func (c *Chain) activateLarge() {
 	}
 }
 
-// updateCollapsed draws (λⱼ, βⱼ, β_A) from their joint conditional. It is a
-// Gibbs step because the rest of A depends only on the other local scales.
-func (c *Chain) updateCollapsed(slot int) {
-	a, j, ratio := &c.active, int(c.focus.columns[slot]), c.ratio()
-	if a.has(slot) {
-		a.leave(slot)
-	}
-	p := a.probe(slot)
-	e := evidence{p.information, p.gradient + p.information*c.coefficients[j]}
-	c.locals[j] = e.drawLocal(c.rng, c.noise, ratio)
-	if c.large(j, c.locals[j]) {
-		a.joinShrunk(p)
-	} else {
-		a.set(p, e.drawCoefficient(c.rng, c.noise, ratio*c.locals[j]))
+// updateCollapsed updates λⱼ with (βⱼ, β_A) integrated out, for each slot of a
+// batch. That is valid because the rest of A depends only on the other local scales.
+func (c *Chain) updateCollapsed(start, count int) {
+	a, ratio := &c.active, c.ratio()
+	faint, proposed := newFaintness(c.noise, ratio), c.draws.proposals(count)
+	for k := range count {
+		slot := start + k
+		if a.has(slot) {
+			a.leave(slot)
+		}
+		p, j := a.probe(slot), int(c.focus.columns[slot])
+		e := evidence{p.information, p.gradient + p.information*c.coefficients[j]}
+		if !faint.holds(e) {
+			c.locals[j] = e.drawLocal(c.rng, c.noise, ratio)
+		} else if e.prefers(ratio*proposed.locals[k], ratio*c.locals[j], c.noise, proposed.uniforms[k]) {
+			c.locals[j] = proposed.locals[k]
+		}
+		if c.large(j, c.locals[j]) {
+			a.joinShrunk(p)
+		} else {
+			a.set(p, e.coefficient(c.noise, ratio*c.locals[j], proposed.normals[k]))
+		}
 	}
 }

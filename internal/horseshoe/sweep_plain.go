@@ -1,62 +1,76 @@
 package horseshoe
 
 import (
-	"math"
-
 	"github.com/farrier/farrier/internal/vec"
 )
 
-// plainSweep holds a batch of proposals from the prior.
-type plainSweep struct {
-	locals, normals, uniforms [batch]float64
-}
+// The sweeps in this file update (λⱼ, βⱼ) with all other coefficients held.
+// They read each column once: one column's change to the residual is applied
+// in the pass that projects the next.
 
-const batch = 256
-
-// A column is faint when its prior scale is small beside the noise and the data
-// show little sign of it. The prior is then so near its conditional that a
-// Metropolis proposal from the prior is almost always accepted.
-var (
-	faintScale = 0.3 // T‖x‖
-	faintScore = 2.5 // |Q| / (σ‖x‖)
-)
-
-// sweepPlain updates (λⱼ, βⱼ) for the columns outside the focus, with all other
-// coefficients held. It reads each column once: a column's change to the
-// residual is applied in the pass that projects the next.
-//
-// The choice between a Gibbs and a Metropolis step rests on Q, which does not
-// depend on the pair being updated, so it does not disturb the posterior.
+// sweepPlain updates every column outside the focus.
 func (c *Chain) sweepPlain() {
 	ratio, halfPrecision := c.ratio(), 0.5/(c.noise*c.noise)
-	maxSquare, maxScore := faintScale*faintScale/(ratio*ratio), faintScore*faintScore*c.noise*c.noise
-	proposals := &c.plain
+	faint := newFaintness(c.noise, ratio)
 	previous, change := c.response, 0.0
 	for start := 0; start < len(c.outside); start += batch {
 		columns := c.outside[start:min(start+batch, len(c.outside))]
-		for k := range columns {
-			proposals.locals[k], proposals.normals[k], proposals.uniforms[k] = halfCauchy(c.rng), c.rng.NormFloat64(), c.rng.Float64()
-		}
+		proposed := c.draws.proposals(len(columns))
 		for k, j := range columns {
-			column, square, old := c.column(int(j)), c.squares[j], c.coefficients[j]
-			score := vec.AxpyDot(c.residual, -change, previous, column) + square*old
-			previous = column
+			column, old := c.column(int(j)), c.coefficients[j]
+			e := evidence{c.squares[j], vec.AxpyDot(c.residual, -change, previous, column) + c.squares[j]*old}
+			previous, change = column, 0
 
-			local := proposals.locals[k]
-			coefficient := c.scale * local * proposals.normals[k]
-			if square < maxSquare && score*score <= maxScore*square {
-				logRatio := (coefficient - old) * (2*score - square*(coefficient+old)) * halfPrecision
-				if u := proposals.uniforms[k]; u > 1+logRatio && u > math.Exp(logRatio) {
-					change = 0
-					continue
-				}
-			} else {
-				e := evidence{square, score}
+			local := proposed.locals[k]
+			coefficient := c.scale * local * proposed.normals[k]
+			if !faint.holds(e) {
 				local = e.drawLocal(c.rng, c.noise, ratio)
-				coefficient = e.drawCoefficient(c.rng, c.noise, ratio*local)
+				coefficient = e.coefficient(c.noise, ratio*local, proposed.normals[k])
+			} else if !accepted(e.gain(old, coefficient)*halfPrecision, proposed.uniforms[k]) {
+				continue
 			}
 			c.locals[j], c.coefficients[j], change = local, coefficient, coefficient-old
 		}
 	}
 	vec.Axpy(c.residual, -change, previous)
+}
+
+// tailFloor is the s above which a column has much say about T.
+var tailFloor = 0.25
+
+// sweepTail renews just those columns, which are what holds T back, at a small
+// part of the cost of a whole sweep. Every column gets a proposal from the
+// prior, but one with both the old and the new s below tailFloor is rejected
+// unseen. That rule is symmetric, so each update is still a Metropolis step.
+func (c *Chain) sweepTail() {
+	floor, halfPrecision := tailFloor/c.ratio(), 0.5/(c.noise*c.noise)
+	previous, change := c.response, 0.0
+	var chosen [batch]int32
+	for start := 0; start < c.shrunk; start += batch {
+		locals := c.locals[start:min(start+batch, c.shrunk)]
+		proposed, count := c.draws.halfCauchy(len(locals)), 0
+		for k, local := range locals {
+			chosen[count] = int32(k)
+			count += oneIf(local > floor) | oneIf(proposed[k] > floor)
+		}
+		normals, uniforms := c.draws.normal(count), c.draws.uniform(count)
+		for i, k := range chosen[:count] {
+			j := start + int(k)
+			column, old := c.column(j), c.coefficients[j]
+			e := evidence{c.squares[j], vec.AxpyDot(c.residual, -change, previous, column) + c.squares[j]*old}
+			previous, change = column, 0
+			if coefficient := c.scale * proposed[k] * normals[i]; accepted(e.gain(old, coefficient)*halfPrecision, uniforms[i]) {
+				c.locals[j], c.coefficients[j], change = proposed[k], coefficient, coefficient-old
+			}
+		}
+	}
+	vec.Axpy(c.residual, -change, previous)
+}
+
+// oneIf compiles without a branch, for conditions that are hard to predict.
+func oneIf(condition bool) int {
+	if condition {
+		return 1
+	}
+	return 0
 }

@@ -10,41 +10,47 @@ import (
 // tuning holds the choices that warm-up makes. None affects what is sampled,
 // only how fast, and all come from the draws and from counted work, never from a clock.
 type tuning struct {
+	schedule
+
 	focus   focus
 	slots   []int32 // by column: its slot in the focus, or absent
 	outside []int32 // the shrunk columns that are not in focus
+	cut     float64 // a column in focus is integrated out when λ‖x‖ exceeds this
 
-	cut              float64   // a column in focus is integrated out when λ‖x‖ exceeds this
-	kneeSquares      []float64 // by column: the λ² at which it is as likely as not to be centred
-	rounds           int       // sweeps of the focus in a step
-	marginalInterval int       // steps between marginal moves
+	// For the scale move.
+	logRatio    float64   // the typical log T
+	trust       float64   // how much a glimpse of log T adds to that; see chooseCentred
+	kneeSquares []float64 // by column: the s² at which it is as likely as not to be centred
+	entangled   bool      // the large columns explain most of most others
 
-	// Sums over the current window of warm-up.
-	window    int
-	logRatios float64
-	weights   []float64 // by column: 1 − k = s²‖x‖² / (1 + s²‖x‖²)
+	window window
+}
+
+// A window holds sums over a stretch of warm-up.
+type window struct {
+	steps                      float64
+	logRatios, logRatioSquares float64
+	weights                    []float64 // by column: 1 − k = s²‖x‖² / (1 + s²‖x‖²)
 }
 
 const maxFocus = 2048 // so that its inner products take at most 32 MB
 
 var (
-	activeScale   = 2.0  // the s‖x‖ above which integrating a column out pays
-	maxActive     = 16   // roughly; each column in focus costs |A|²
-	kneeScale     = 1.0  // s√S at the knee
-	focusWeight   = 0.1  // a column is in focus if its mean weight exceeds the prior's by this,
-	focusOverlap  = 0.5  // or if the large columns explain this share of it
-	focusShare    = 0.3  // of a plain sweep's work, spent on further sweeps of the focus
-	marginalShare = 0.15 // of a step's work, at most
+	activeScale    = 2.0  // the s‖x‖ above which integrating a column out pays
+	maxActive      = 16   // roughly; each column in focus costs |A|²
+	maxPromising   = 32   // columns whose correlates are brought into focus
+	kneeScale      = 1.0  // s√S at the knee
+	focusWeight    = 0.04 // a column is promising if its mean weight clearly exceeds the prior's by this
+	focusOverlap   = 0.3  // and is in focus too if promising or large columns explain this share of it
+	entangledShare = 0.4
 )
 
-// startTuning guesses at a sparse problem.
+// startTuning makes the choices that serve before anything is known.
 func (c *Chain) startTuning() {
-	c.slots, c.kneeSquares, c.weights = make([]int32, c.shrunk), make([]float64, c.shrunk), make([]float64, c.shrunk)
-	c.cut = float64(c.shrunk) / float64(maxActive)
-	for j := range c.kneeSquares {
-		c.kneeSquares[j] = c.cut * c.cut
-	}
+	c.slots, c.window.weights = make([]int32, c.shrunk), make([]float64, c.shrunk)
+	c.kneeSquares, c.trust = slices.Repeat([]float64{1}, c.shrunk), 1
 	c.setFocus(nil)
+	c.schedule = c.newSchedule(1 / float64(c.shrunk))
 }
 
 // Adapt learns from the step just taken, number done of a warm-up of total
@@ -53,15 +59,15 @@ func (c *Chain) startTuning() {
 func (c *Chain) Adapt(done, total int) {
 	c.rescale.global.Tune()
 	c.rescale.noise.Tune()
-	c.rescale.ridge.Tune()
 	c.marginal.sampler.Tune()
 
-	ratio := c.ratio()
-	c.window++
-	c.logRatios += math.Log(ratio)
+	w, ratio := &c.window, c.ratio()
+	w.steps++
+	w.logRatios += math.Log(ratio)
+	w.logRatioSquares += math.Log(ratio) * math.Log(ratio)
 	for j, local := range c.locals {
 		odds := ratio * ratio * local * local * c.squares[j]
-		c.weights[j] += odds / (1 + odds)
+		w.weights[j] += odds / (1 + odds)
 	}
 
 	end := total
@@ -69,51 +75,81 @@ func (c *Chain) Adapt(done, total int) {
 		end /= 2
 	}
 	if done == end {
-		c.retune(math.Exp(c.logRatios / float64(c.window)))
-		c.window, c.logRatios = 0, 0
-		clear(c.weights)
+		c.retune()
+		clear(w.weights)
+		*w = window{weights: w.weights}
 	}
 }
 
-// retune makes all choices for a typical value of T.
-func (c *Chain) retune(ratio float64) {
-	strengths, all := make([]float64, c.shrunk), make([]int32, c.shrunk)
-	for j, local := range c.locals {
-		strengths[j], all[j] = local*math.Sqrt(c.squares[j]), int32(j)
-	}
-	sortDescending(all, strengths)
-	information := c.informationBeside(all[:min(maxActive, len(all))])
+func (c *Chain) retune() {
+	w := &c.window
+	c.logRatio = w.logRatios / w.steps
+	variance := max(0, w.logRatioSquares/w.steps-c.logRatio*c.logRatio)
+	c.trust = variance / (1 + variance)
+	ratio := math.Exp(c.logRatio)
 
-	var chosen []int32
-	merits := make([]float64, c.shrunk)
+	// The prior's mean weight is T / (1 + T), and its variance T / 2(1 + T)².
+	expected := ratio / (1 + ratio)
+	clearly := focusWeight + 3*math.Sqrt(ratio/2/w.steps)/(1+ratio)
+	strengths, merits := make([]float64, c.shrunk), make([]float64, c.shrunk)
+	for j, local := range c.locals {
+		strengths[j] = c.ratio() * local * math.Sqrt(c.squares[j])
+		merits[j] = (w.weights[j]/w.steps - expected) / clearly
+	}
+
+	besideLarge := c.informationBeside(largest(strengths, maxActive, activeScale/2))
+	besidePromising := c.informationBeside(largest(merits, maxPromising, 1))
+	overlapping := 0
 	for j, square := range c.squares[:c.shrunk] {
-		c.kneeSquares[j] = min(kneeScale*kneeScale/(ratio*ratio*information[j]), 1e100)
-		excess := c.weights[j]/float64(c.window) - ratio/(1+ratio)
-		merits[j] = max(excess/focusWeight, (1-information[j]/square)/focusOverlap)
-		if merits[j] > 1 {
-			chosen = append(chosen, int32(j))
+		c.kneeSquares[j] = min(kneeScale*kneeScale/besideLarge[j], 1e100)
+		overlapping += oneIf(besideLarge[j] < entangledShare*square)
+	}
+	c.entangled = 2*overlapping > c.shrunk
+	for j, square := range c.squares[:c.shrunk] {
+		information := besidePromising[j]
+		if c.entangled {
+			information = min(information, besideLarge[j])
+		}
+		if merits[j] = max(merits[j], (1-information/square)/focusOverlap); !(merits[j] > 1) {
+			strengths[j] = 0
 		}
 	}
-	sortDescending(chosen, merits)
-	chosen = chosen[:min(len(chosen), maxFocus)]
 
-	sortDescending(chosen, strengths)
 	c.cut = activeScale / ratio
-	if len(chosen) > maxActive {
-		c.cut = max(c.cut, strengths[chosen[maxActive]]*c.ratio()/ratio)
+	if active := largest(strengths, maxActive, activeScale); len(active) == maxActive {
+		c.cut = strengths[active[maxActive-1]] / ratio
 	}
+	chosen := largest(merits, maxFocus, 1)
 	slices.Sort(chosen)
 	c.setFocus(chosen)
+	c.schedule = c.newSchedule(ratio)
+}
+
+// largest returns the positions of at most count values above the floor, largest first.
+func largest(values []float64, count int, floor float64) []int32 {
+	var positions []int32
+	for j, value := range values {
+		if value > floor {
+			positions = append(positions, int32(j))
+		}
+	}
+	sortDescending(positions, values)
+	return positions[:min(count, len(positions))]
 }
 
 // informationBeside returns each shrunk column's S with the given columns,
-// other than itself, integrated out. It replaces the focus.
+// other than itself, integrated out as if each were large. It replaces the focus.
 func (c *Chain) informationBeside(large []int32) []float64 {
 	a := &c.active
+	join := func(p *probe) {
+		j := c.focus.columns[p.slot]
+		sd := c.ratio() * c.locals[j]
+		a.join(p, min(1/(sd*sd), c.squares[j]/(4*activeScale*activeScale)), 0)
+	}
 	c.setFocus(large)
 	a.open(c.noise)
-	for slot := c.normal; slot < len(c.focus.columns); slot++ {
-		a.joinShrunk(a.probe(slot))
+	for _, j := range large {
+		join(a.probe(int(c.slots[j])))
 	}
 	information, scratch := make([]float64, c.shrunk), make([]float64, a.width())
 	for _, j := range c.outside {
@@ -124,13 +160,13 @@ func (c *Chain) informationBeside(large []int32) []float64 {
 		a.leave(int(c.slots[j]))
 		p := a.probe(int(c.slots[j]))
 		information[j] = p.information
-		a.joinShrunk(p)
+		join(p)
 	}
 	a.discard()
 	return information
 }
 
-// setFocus puts the given shrunk columns in focus, and shares out the work of a step.
+// setFocus puts the given shrunk columns in focus.
 func (c *Chain) setFocus(columns []int32) {
 	c.focus = c.newFocus(columns)
 	size := len(c.focus.columns)
@@ -149,13 +185,4 @@ func (c *Chain) setFocus(columns []int32) {
 			c.outside = append(c.outside, int32(j))
 		}
 	}
-
-	// Work is counted in multiply-adds, with allowances for the draws.
-	n, p := float64(c.rows), float64(c.shrunk)
-	plain := float64(len(c.outside)) * (2*n + 200)
-	focused := float64(size+8*maxActive) * (2*n + 1200)
-	c.rounds = min(1+int(focusShare*plain/focused), 16)
-	step := plain + float64(c.rounds)*focused
-	marginal := n*n*p/2 + 15*n*p + 12*n*n*(n/6+30)
-	c.marginalInterval = 1 + int(marginal/(marginalShare*step))
 }
