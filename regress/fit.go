@@ -55,15 +55,15 @@ func (s *Stream) Fit(ctx context.Context) (*Result, error) {
 	if r.TauScale, err = s.options.tauScale(d.observations, d.penalized); err != nil {
 		return nil, err
 	}
-	config := s.options.Sampler
-	graph, keep, err := d.graph(s.options.Tau, r.TauScale)
+	graph, err := d.graph(s.options.Tau, r.TauScale)
 	if err != nil {
 		return nil, err
 	}
 	if r.Plan, err = sampler.Assign(graph); err != nil {
 		return nil, err
 	}
-	config.Keep = keep
+	config := s.options.Sampler
+	config.Keep = []string{"intercept", "sigma", "tau", "beta", "kappa"}
 	if r.Trace, err = r.Plan.Run(ctx, config); r.Trace == nil {
 		return nil, err
 	}

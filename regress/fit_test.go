@@ -145,7 +145,7 @@ func TestParametersAreInColumnOrder(t *testing.T) {
 
 	draw, sums := make([]float64, 13), make([]float64, 13)
 	for s := range 4000 {
-		_, err := fit.Draw(draw, s/1000, s%1000)
+		_, err := fit.Trace.Draw(draw, s/1000, s%1000)
 		require.NoError(t, err)
 		floats.Add(sums, draw)
 	}

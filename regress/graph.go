@@ -8,9 +8,8 @@ import (
 	"github.com/farrier/farrier/model"
 )
 
-// graph returns the model, and the names of the quantities to keep. τ is fixed
-// at fixedTau if tauScale is 0.
-func (d *design) graph(fixedTau, tauScale float64) (g *model.Graph, keep []string, err error) {
+// graph returns the model. τ is fixed at fixedTau if tauScale is 0.
+func (d *design) graph(fixedTau, tauScale float64) (*model.Graph, error) {
 	var sds []float64
 	for _, c := range d.predictors {
 		if !c.Unpenalized {
@@ -29,26 +28,24 @@ func (d *design) graph(fixedTau, tauScale float64) (g *model.Graph, keep []strin
 	}
 	scales := m.Vec("lambda", d.penalized, model.HalfCauchy(1)).Mul(tau)
 	prior := model.Normal(0, scales.Mul(sigma).Div(model.Const(sds)))
+	kappa := scales.Square().Mul(model.Const(d.observations)).Add(model.Const(1)).Inv()
 
 	var beta model.Node
-	kappa := "kappa"
 	if flat := len(d.predictors) - d.penalized; flat == 0 {
 		beta = m.Vec("beta", d.penalized, prior)
 	} else {
 		shrunk := d.place(m.Vec("penalized_beta", d.penalized, prior), false)
 		beta = m.Derive("beta", shrunk.Add(d.place(m.Vec("unpenalized_beta", flat, model.Flat()), true)))
-		kappa = "penalized_kappa" // the others are 0, which would look like a chain that never moves
+		kappa = d.place(kappa, false)
 	}
-	m.Derive(kappa, scales.Square().Mul(model.Const(d.observations)).Add(model.Const(1)).Inv())
+	m.Derive("kappa", kappa)
 	d.observe(&m, intercept, beta, sigma)
-
-	g, err = m.Build()
-	return g, []string{"intercept", "sigma", "tau", "beta", kappa}, err
+	return m.Build()
 }
 
-// place spreads the coefficients of the unpenalised predictors, or of the
+// place spreads the values for the unpenalised predictors, or for the
 // penalised ones, over a vector in column order that is zero elsewhere.
-func (d *design) place(coefficients model.Node, unpenalized bool) model.Node {
+func (d *design) place(values model.Node, unpenalized bool) model.Node {
 	positions, mask := make([]int, len(d.predictors)), make([]float64, len(d.predictors))
 	next := 0
 	for j, c := range d.predictors {
@@ -57,7 +54,7 @@ func (d *design) place(coefficients model.Node, unpenalized bool) model.Node {
 			next++
 		}
 	}
-	return coefficients.Index(positions).Mul(model.Const(mask))
+	return values.Index(positions).Mul(model.Const(mask))
 }
 
 func (d *design) observe(m *model.Builder, intercept, beta, sigma model.Node) {

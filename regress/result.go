@@ -1,9 +1,6 @@
 package regress
 
 import (
-	"fmt"
-	"slices"
-
 	"github.com/farrier/farrier/diagnostics"
 	"github.com/farrier/farrier/sampler"
 )
@@ -21,12 +18,8 @@ type Result struct {
 	// sigma, tau, every beta.J and every kappa.J, in that order.
 	Summary *sampler.Summary
 
-	Plan *sampler.Plan
-
-	// Trace has the draws of the same parameters, with one exception. If some
-	// predictors are unpenalised, it has only the others' shrinkage factors, as
-	// penalized_kappa. [Result.Draw] always gives them all.
-	Trace *sampler.Trace
+	Plan  *sampler.Plan
+	Trace *sampler.Trace // the draws of the same parameters
 }
 
 // A Coefficient is one predictor's effect on the response, per unit of the predictor.
@@ -53,43 +46,13 @@ const (
 
 // summarize fills in the posterior from the trace.
 func (r *Result) summarize() {
-	traced := r.Trace.Summary()
-	kappaAt := betaAt + len(r.Coefficients)
-	parameters, kappas := slices.Clone(traced.Parameters[:kappaAt]), traced.Parameters[kappaAt:]
-	zero := diagnostics.Summarize([][]float64{make([]float64, 100)})
-	for j := range r.Coefficients {
-		c, kappa := &r.Coefficients[j], sampler.Parameter{Summary: zero}
-		if !c.Unpenalized {
-			kappa, kappas = kappas[0], kappas[1:]
-		}
-		kappa.Name = fmt.Sprintf("kappa.%d", j+1)
-		parameters = append(parameters, kappa)
-		c.Summary, c.Shrinkage = parameters[betaAt+j].Summary, kappa.Mean
-	}
+	r.Summary = r.Trace.Summary()
+	parameters := r.Summary.Parameters
 	r.Intercept, r.Sigma, r.Tau = parameters[interceptAt].Summary, parameters[sigmaAt].Summary, parameters[tauAt].Summary
-	r.Summary = &sampler.Summary{Parameters: parameters, Warnings: slices.Clone(traced.Warnings)}
-}
-
-// Draw fills dst with one draw of all the Summary's parameters, and returns its
-// log density. Chains and draws count from 0. It is safe for concurrent use.
-func (r *Result) Draw(dst []float64, chain, draw int) (logDensity float64, err error) {
-	if len(dst) != len(r.Summary.Parameters) {
-		return 0, fmt.Errorf("a draw has %d values, not %d", len(r.Summary.Parameters), len(dst))
+	betas, kappas := parameters[betaAt:], parameters[betaAt+len(r.Coefficients):]
+	for j := range r.Coefficients {
+		r.Coefficients[j].Summary, r.Coefficients[j].Shrinkage = betas[j].Summary, kappas[j].Mean
 	}
-	if logDensity, err = r.Trace.Draw(dst, chain, draw); err != nil {
-		return 0, err
-	}
-	kappas := dst[betaAt+len(r.Coefficients):]
-	traced := len(r.Trace.Summary().Parameters) - betaAt - len(kappas)
-	for j := len(kappas) - 1; j >= traced; j-- {
-		if r.Coefficients[j].Unpenalized {
-			kappas[j] = 0
-		} else {
-			traced--
-			kappas[j] = kappas[traced]
-		}
-	}
-	return logDensity, nil
 }
 
 // Close frees the draws, which for a large fit are in temporary files. The summaries remain.

@@ -39,7 +39,7 @@ lp__`, s.Draws*s.Thin, s.Warmup, s.Thin, s.FirstChain+k, s.Seed, dataKey, f.Mani
 		if err := context.Cause(ctx); err != nil {
 			return err
 		}
-		logDensity, err := f.Draw(draw, k, i)
+		logDensity, err := f.Trace.Draw(draw, k, i)
 		if err != nil {
 			return err
 		}

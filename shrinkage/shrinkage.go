@@ -72,7 +72,7 @@ func (o Options) Validate() error {
 // The two Markov chain methods thin until their effective sample size is at
 // least a fifth of the draws. If they cannot, or still stray from the exact
 // distribution, the sample comes with an error that wraps [sampler.ErrNotConverged].
-// That takes a tiny τ with a large y, where the posterior has two distant modes.
+// That takes a tiny τ, and a y for which the posterior has two distant modes.
 func Draw(ctx context.Context, o Options) (*Sample, error) {
 	if err := o.Validate(); err != nil {
 		return nil, err
