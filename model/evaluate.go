@@ -24,17 +24,30 @@ func (n *node) evaluate(dst, a, b []float64) {
 		for j, weight := range a {
 			vec.Axpy(dst, weight, n.columns.RawRowView(j))
 		}
-	case OpAdd:
-		for i := range dst {
-			dst[i] = at(a, i) + at(b, i)
-		}
-	case OpMul:
-		for i := range dst {
-			dst[i] = at(a, i) * at(b, i)
-		}
+	case OpAdd, OpMul, OpDiv:
+		arithmetic(n.op, dst, a, b)
 	default:
 		for i := range dst {
 			dst[i] = n.element(i, a, b)
+		}
+	}
+}
+
+// arithmetic is element for a whole node, with the commonest operations in loops of their own.
+func arithmetic(op Op, dst, a, b []float64) {
+	strideA, strideB := min(1, len(a)-1), min(1, len(b)-1)
+	switch op {
+	case OpAdd:
+		for i := range dst {
+			dst[i] = a[i*strideA] + b[i*strideB]
+		}
+	case OpMul:
+		for i := range dst {
+			dst[i] = a[i*strideA] * b[i*strideB]
+		}
+	case OpDiv:
+		for i := range dst {
+			dst[i] = a[i*strideA] / b[i*strideB]
 		}
 	}
 }

@@ -73,56 +73,6 @@ func (s *State) fresh(id int) []float64 {
 	return c.values
 }
 
-// LogDensity returns the log of the joint density of the variables and the
-// data. It is NaN where a parameter is outside its range.
-func (s *State) LogDensity() float64 {
-	sum := 0.0
-	for _, f := range s.graph.factors {
-		sum += s.FactorLogDensity(f)
-	}
-	return sum
-}
-
-// FactorLogDensity returns one factor's term of [State.LogDensity].
-func (s *State) FactorLogDensity(f *Factor) float64 {
-	s.freshen(f)
-	x := s.cells[f.value].values
-	if f.Kind == KindNormal {
-		return normalLogDensity(x, s.cells[f.params[0]].values, s.cells[f.params[1]].values, f.Count)
-	}
-	sum := 0.0
-	for i := range x {
-		sum += f.distribution.LogDensity(x[i], s.paramsAt(f, i))
-	}
-	return sum
-}
-
-// normalLogDensity is −Σ zᵢ²/2 − Σ log sdᵢ − count log √(2π), with zᵢ = (xᵢ − meanᵢ) / sdᵢ.
-// Normal factors are the long ones, so it spares most of the logarithms.
-func normalLogDensity(x, mean, sd []float64, count int) float64 {
-	squares := 0.0
-	for i := range x {
-		z := (x[i] - at(mean, i)) / at(sd, i)
-		squares += z * z
-	}
-	logScales, product := 0.0, 1.0
-	for _, scale := range sd {
-		if !(scale > 0 && finite(scale)) {
-			return math.NaN()
-		}
-		next := product * scale
-		if next < 1e-150 || next > 1e150 {
-			logScales, next = logScales+math.Log(product), scale
-		}
-		product = next
-	}
-	logScales += math.Log(product)
-	if len(sd) == 1 {
-		logScales *= float64(count)
-	}
-	return -squares/2 - logScales - float64(count)*math.Log(2*math.Pi)/2
-}
-
 // Support returns the bounds of element i of the factor's value, given its parameters.
 func (s *State) Support(f *Factor, i int) (lower, upper float64) {
 	s.freshen(f)

@@ -69,8 +69,12 @@ func (m *horseshoeMatch) knobs() []model.Node {
 type knobPrior struct {
 	*horseshoeMatch
 	tally
-	state   *model.State
-	factors []*model.Factor
+	state        *model.State
+	scaleFactors []*model.Factor // those that involve the scale knob
+	noiseFactors []*model.Factor // the rest
+
+	// Most evaluations move φ alone, so the noise knob's part of the last is kept.
+	noiseShift, noisePart float64
 
 	noiseStart, scaleStart float64 // the knobs' values when the step began
 	climbing               bool
@@ -83,13 +87,22 @@ const maxClimb = 3
 func (p *knobPrior) setClimbing(on bool) { p.climbing = on }
 
 func (m *horseshoeMatch) newKnobPrior(state *model.State) *knobPrior {
-	knobs := m.knobs()
+	p := &knobPrior{horseshoeMatch: m, state: state}
 	own := []*model.Factor{m.likelihood, m.graph.Prior(m.coefficients), m.graph.Prior(m.locals)}
-	factors := slices.DeleteFunc(m.graph.Factors(), func(f *model.Factor) bool {
-		involved := func(n model.Node) bool { return n.DependsOn(knobs...) }
-		return slices.Contains(own, f) || !involved(f.Value) && !slices.ContainsFunc(f.Params, involved)
-	})
-	return &knobPrior{horseshoeMatch: m, state: state, factors: factors}
+	for _, f := range m.graph.Factors() {
+		switch {
+		case slices.Contains(own, f):
+		case m.scaleKnob.isIn(f):
+			p.scaleFactors = append(p.scaleFactors, f)
+		case m.noiseKnob.isIn(f):
+			p.noiseFactors = append(p.noiseFactors, f)
+		}
+	}
+	return p
+}
+
+func (k *knob) isIn(f *model.Factor) bool {
+	return k != nil && (f.Value == k.variable || slices.ContainsFunc(f.Params, func(n model.Node) bool { return n.DependsOn(k.variable) }))
 }
 
 func (p *knobPrior) globals() horseshoe.Globals {
@@ -102,6 +115,7 @@ func (p *knobPrior) globals() horseshoe.Globals {
 
 // begin notes where the knobs stand, and returns σ and φ.
 func (p *knobPrior) begin() (noise, scale float64) {
+	p.noiseShift = math.NaN()
 	if p.noiseKnob != nil {
 		p.noiseStart = p.state.Value(p.noiseKnob.variable, 0)
 	}
@@ -111,45 +125,45 @@ func (p *knobPrior) begin() (noise, scale float64) {
 	return p.noise.value(p.state, 0), p.scale.value(p.state, 0)
 }
 
-// turn sets the knobs so that log σ and log φ have the given changes since
-// begin, and returns the log Jacobian of doing so, up to a constant.
-func (p *knobPrior) turn(noiseShift, scaleShift float64) (logJacobian float64) {
-	if k := p.noiseKnob; k != nil {
-		by := noiseShift / k.onNoise
-		logJacobian += k.turn(p.state, p.noiseStart, by)
-		scaleShift -= by * k.onScale
-	}
-	if k := p.scaleKnob; k != nil {
-		logJacobian += k.turn(p.state, p.scaleStart, scaleShift/k.onScale)
-	}
-	return logJacobian
-}
-
-func (k *knob) turn(state *model.State, from, by float64) (logJacobian float64) {
-	if k.inLogs {
-		state.Set(k.variable, from+by)
-		return 0
-	}
-	x := from * math.Exp(by)
-	if state.Set(k.variable, x); x == 0 || !finite(x) {
-		return math.Inf(-1)
-	}
-	return by
-}
-
+// logDensity turns the knobs so that log σ and log φ have the given changes
+// since begin, and returns the log prior density of those changes.
 func (p *knobPrior) logDensity(noiseShift, scaleShift float64) float64 {
 	if p.climbing && max(math.Abs(noiseShift), math.Abs(scaleShift)) > maxClimb {
 		return math.Inf(-1)
 	}
 	sum := p.turn(noiseShift, scaleShift)
-	if math.IsInf(sum, -1) {
-		return sum
-	}
-	for _, f := range p.factors {
-		sum += p.state.FactorLogDensity(f)
-	}
 	if math.IsNaN(sum) {
 		p.nans++
 	}
 	return sum
+}
+
+// turn is logDensity without its guards.
+func (p *knobPrior) turn(noiseShift, scaleShift float64) (logDensity float64) {
+	if k := p.noiseKnob; k != nil {
+		by := noiseShift / k.onNoise
+		if noiseShift != p.noiseShift {
+			p.noiseShift, p.noisePart = noiseShift, k.turn(p.state, p.noiseStart, by, p.noiseFactors)
+		}
+		logDensity, scaleShift = p.noisePart, scaleShift-by*k.onScale
+	}
+	if k := p.scaleKnob; k != nil && !math.IsInf(logDensity, -1) {
+		logDensity += k.turn(p.state, p.scaleStart, scaleShift/k.onScale, p.scaleFactors)
+	}
+	return logDensity
+}
+
+// turn sets the variable, and returns the factors' log density plus the log Jacobian.
+func (k *knob) turn(state *model.State, from, by float64, factors []*model.Factor) (logDensity float64) {
+	x := from + by
+	if !k.inLogs {
+		if x, logDensity = from*math.Exp(by), by; x == 0 || !finite(x) {
+			return math.Inf(-1)
+		}
+	}
+	state.Set(k.variable, x)
+	for _, f := range factors {
+		logDensity += state.FactorLogDensity(f)
+	}
+	return logDensity
 }

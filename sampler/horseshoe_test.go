@@ -76,7 +76,7 @@ func TestHorseshoeBesideAnInterceptThatStartsFarOff(t *testing.T) {
 func TestHorseshoePlumbingErrorsAreCaught(t *testing.T) {
 	c := regression{p: 1, tau: asLog, sigma: gammaSD, joint: 1500}.proof()
 	c.ess = 4000
-	c.catches(t, tamper(func(s *regressionStepper) { s.factors = slices.Repeat(s.factors, 2) })) // the priors count twice
+	c.catches(t, tamper(func(s *regressionStepper) { s.scaleFactors = slices.Repeat(s.scaleFactors, 2) })) // τ's prior counts twice
 }
 
 // normalMeans is y ~ Normal(β + 1, σ·spreads), with β ~ Normal(0, στλ).

@@ -126,5 +126,5 @@ func (r *runner) takeTurn(ctx context.Context, c *chain, until int) error {
 			return err
 		}
 	}
-	return c.advance(ctx, min(until, c.iteration+turnLength*r.trace.thin), r.trace.thin)
+	return c.advance(ctx, min(until, c.iteration+turnLength), r.trace.thin)
 }

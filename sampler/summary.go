@@ -3,6 +3,7 @@ package sampler
 import (
 	"cmp"
 	"fmt"
+	"math"
 	"slices"
 	"strings"
 	"text/tabwriter"
@@ -61,7 +62,8 @@ func (s *Summary) Verdict() string {
 				}
 			}
 		}
-		return fmt.Sprintf("Converged: the largest R-hat is %.3f and the smallest ESS is %.0f.", rhat, ess)
+		// Rounding R-hat up could show it at the limit that it is below.
+		return fmt.Sprintf("Converged: the largest R-hat is %.3f and the smallest ESS is %.0f.", math.Floor(1000*rhat)/1000, ess)
 	}
 	const shown = 5
 	troubled := s.troubled()

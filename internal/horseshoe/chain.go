@@ -90,7 +90,11 @@ func (c *Chain) Step(p *Point) error {
 		if err := c.moveScales(); err != nil {
 			return err
 		}
-		c.moveNoise()
+		if round == 0 {
+			c.drawNoise()
+		} else {
+			c.reflectNoise()
+		}
 	}
 	if c.steps++; c.steps%c.marginalInterval == 0 {
 		if err := c.moveMarginal(); err != nil {

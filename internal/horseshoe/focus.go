@@ -18,11 +18,11 @@ type focus struct {
 }
 
 // A column's neighbours are the few most correlated with it, and any near copies.
-var (
-	nearest         = 8
-	weakestNeighbor = 0.5
-	nearCopy        = 0.999
-	maxNeighbours   = 64
+const (
+	nearest          = 8
+	weakestNeighbour = 0.5
+	nearCopy         = 0.999
+	maxNeighbours    = 64
 )
 
 // newFocus returns the focus on the Normal columns and the given shrunk ones.
@@ -61,7 +61,7 @@ func (f *focus) link(first int) {
 		candidates = candidates[:0]
 		for other := first; other < size; other++ {
 			correlations[other] = math.Abs(f.products(slot)[other]) / (lengths[slot] * lengths[other])
-			if other != slot && correlations[other] > weakestNeighbor {
+			if other != slot && correlations[other] > weakestNeighbour {
 				candidates = append(candidates, int32(other))
 			}
 		}

@@ -78,21 +78,6 @@ func slide(rng *rand.Rand, s *slice.Sampler, from, direction shift, logDensity f
 	return from.along(direction, distance), err
 }
 
-// A logProduct sums the logarithms of positive numbers while taking few logarithms.
-type logProduct struct{ sum, product float64 }
-
-func newLogProduct() logProduct { return logProduct{product: 1} }
-
-func (p *logProduct) add(x float64) {
-	if next := p.product * x; next > 1e-150 && next < 1e150 {
-		p.product = next
-	} else {
-		p.sum, p.product = p.sum+math.Log(p.product), x
-	}
-}
-
-func (p *logProduct) value() float64 { return p.sum + math.Log(p.product) }
-
 // A ScaleError is a failure to sample φ or, if Noise is set, σ.
 type ScaleError struct {
 	Noise bool

@@ -153,6 +153,11 @@ func infallible(move func(*Chain)) func(*Chain) error {
 	return func(c *Chain) error { move(c); return nil }
 }
 
+func marginalMoveAlone(c *Chain) error {
+	c.marginalAbove = 0.5
+	return c.moveMarginal()
+}
+
 func swapsAlone(c *Chain) {
 	c.activateLarge()
 	c.swapActive()
@@ -228,10 +233,11 @@ func TestEachMoveKeepsTheJointDistribution(t *testing.T) {
 		{"scale alone", with(mixed, Globals{FreeScale: true}), upTo(6), (*Chain).moveScales, nil},
 		{"noise under a fixed scale", with(mixed, Globals{FreeNoise: true}), upTo(6), (*Chain).moveScales, nil},
 		{"noise with the scale tied", with(tall, Globals{FreeNoise: true, Power: 1}), upTo(4), (*Chain).moveScales, nil},
-		{"ridge", mixed, nil, infallible((*Chain).moveNoise), wrongCount},
-		{"marginal", wide, nil, (*Chain).moveMarginal, droppedJacobian},
-		{"marginal with known noise", with(wide, Globals{FreeScale: true}), nil, (*Chain).moveMarginal, nil},
-		{"marginal draw alone", with(wide, Globals{}), nil, (*Chain).moveMarginal, wrongNoise},
+		{"noise draw", mixed, nil, infallible((*Chain).drawNoise), wrongCount},
+		{"noise reflection", mixed, nil, infallible((*Chain).reflectNoise), wrongCount},
+		{"marginal", wide, nil, marginalMoveAlone, droppedJacobian},
+		{"marginal with known noise", with(wide, Globals{FreeScale: true}), nil, marginalMoveAlone, nil},
+		{"marginal draw alone", with(wide, Globals{}), nil, marginalMoveAlone, wrongNoise},
 	} {
 		t.Run(c.name, func(t *testing.T) {
 			t.Parallel()

@@ -51,7 +51,7 @@ func (e evidence) coefficient(noise, sd, normal float64) float64 {
 // (λⱼ, βⱼ) being updated, so it does not disturb the posterior.
 type faintness struct{ maxInformation, maxScoreSquare float64 }
 
-var (
+const (
 	faintScale = 0.6 // the largest T√S
 	faintScore = 2.0 // the largest |Q| / (σ√S)
 )

@@ -6,6 +6,7 @@ import (
 	"gonum.org/v1/gonum/floats"
 
 	"github.com/farrier/farrier/internal/linalg"
+	"github.com/farrier/farrier/internal/logsum"
 	"github.com/farrier/farrier/internal/slice"
 	"github.com/farrier/farrier/internal/vec"
 )
@@ -33,26 +34,22 @@ const (
 	maxCondition    = 1e10 // of M, so that its factor keeps six digits
 )
 
-var denseColumns = 64.0
-
-// marginalRange returns the values of T that the move is confined to: from
-// where many columns have sⱼ > 1, to where M is too ill-conditioned.
-func (c *Chain) marginalRange() (lowest, highest float64) {
-	share := min(denseColumns, float64(c.freedom)/2) / float64(c.shrunk)
-	if share >= 1 || c.rows > maxMarginalRows {
-		return math.Inf(1), 0
-	}
+// highestMarginal returns the T past which M is too ill-conditioned.
+func (c *Chain) highestMarginal() float64 {
 	trace := 0.0
 	for j, local := range c.locals {
 		trace += local * local * c.squares[j]
 	}
-	return math.Tan(share * math.Pi / 2), math.Sqrt(maxCondition / trace)
+	return math.Sqrt(maxCondition / trace)
 }
 
 func (c *Chain) moveMarginal() error {
-	lowest, highest := c.marginalRange()
-	ratio := c.ratio()
-	if !(lowest < ratio && ratio < highest) {
+	ratio, lowest := c.ratio(), c.marginalAbove
+	if ratio <= lowest {
+		return nil
+	}
+	highest := c.highestMarginal()
+	if ratio >= highest {
 		return nil
 	}
 	m := &c.marginal
@@ -117,7 +114,7 @@ func (c *Chain) prepareMarginal() {
 }
 
 // factorMarginal factors M at T = ratio, and returns log |M|^½ and rᵀM⁻¹r.
-// Within marginalRange M is safely positive definite.
+// Below highestMarginal M is safely positive definite.
 func (c *Chain) factorMarginal(ratio float64) (logRoot, misfit float64) {
 	m, n := &c.marginal, c.rows
 	for i := range n {
@@ -125,13 +122,13 @@ func (c *Chain) factorMarginal(ratio float64) (logRoot, misfit float64) {
 		m.factor[i*n+i]++
 	}
 	linalg.Cholesky(m.factor, n, n)
-	diagonal := newLogProduct()
+	diagonal := logsum.New()
 	for i := range n {
-		diagonal.add(m.factor[i*n+i])
+		diagonal.Add(m.factor[i*n+i])
 	}
 	copy(m.work, m.target)
 	linalg.SolveLower(m.factor, n, m.work)
-	return diagonal.value(), vec.Dot(m.work, m.work)
+	return diagonal.Value(), vec.Dot(m.work, m.work)
 }
 
 // drawAllCoefficients is the exact draw of Bhattacharya, Chakraborty and Mallick

@@ -6,6 +6,7 @@ import (
 
 	"gonum.org/v1/gonum/floats"
 
+	"github.com/farrier/farrier/internal/logsum"
 	"github.com/farrier/farrier/internal/slice"
 )
 
@@ -90,23 +91,23 @@ func (m *Means) move(locals []float64, move *meansMove) error {
 
 // logLikelihood is that of yⱼ ~ N(0, (σ cⱼ)² + (φ wⱼ λⱼ)²).
 func (m *Means) logLikelihood(locals []float64, noise, scale float64) float64 {
-	variances, squares := newLogProduct(), 0.0
+	variances, squares := logsum.New(), 0.0
 	for j, y := range m.Response {
 		spread, sd := noise*m.spreads[j], scale*m.weights[j]*locals[j]
 		variance := spread*spread + sd*sd
-		variances.add(variance)
+		variances.Add(variance)
 		squares += y * y / variance
 	}
-	return -(variances.value() + squares) / 2
+	return -(variances.Value() + squares) / 2
 }
 
 // logLocalPrior is the log density Σ log(λ / (1 + λ²)) of the log λⱼ after they all shift, up to a constant.
 func logLocalPrior(locals []float64, by float64) float64 {
-	denominators, squareGrowth := newLogProduct(), math.Exp(2*by)
+	denominators, squareGrowth := logsum.New(), math.Exp(2*by)
 	for _, local := range locals {
-		denominators.add(1 + local*local*squareGrowth)
+		denominators.Add(1 + local*local*squareGrowth)
 	}
-	return float64(len(locals))*by - denominators.value()
+	return float64(len(locals))*by - denominators.Value()
 }
 
 // Adapt tunes the step sizes. Call it after each step of warm-up.

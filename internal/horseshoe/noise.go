@@ -1,20 +1,39 @@
 package horseshoe
 
 import (
+	"math"
+
 	"github.com/farrier/farrier/dist"
 	"github.com/farrier/farrier/internal/vec"
 )
 
-// moveNoise updates σ given everything else. With φ held, it follows the ridge
-// along which small coefficients stand in for noise. The proposal σ² = eᵀe / χ²ₙ
-// is the exact conditional under a prior flat in log σ, so only the prior is left to test.
-func (c *Chain) moveNoise() {
-	if !c.globals.noiseMovesAlone() {
-		return
+// The moves in this file update σ given everything else. With φ held, they follow
+// the ridge along which small coefficients stand in for noise. The likelihood is
+// σ⁻ⁿ exp(−eᵀe / 2σ²).
+
+// drawNoise proposes σ² = eᵀe / χ²ₙ. That is the exact conditional under a prior
+// flat in log σ, so only the prior is left to test.
+func (c *Chain) drawNoise() {
+	if c.globals.noiseMovesAlone() {
+		precision := dist.Gamma{Shape: float64(c.freedom) / 2, Rate: vec.Dot(c.residual, c.residual) / (2 * c.noise * c.noise)}
+		c.proposeNoise(-precision.LogRand(c.rng)/2, 0)
 	}
-	precision := dist.Gamma{Shape: float64(c.freedom) / 2, Rate: vec.Dot(c.residual, c.residual) / (2 * c.noise * c.noise)}
-	by := shift{noise: -precision.LogRand(c.rng) / 2}
-	if accepted(c.logPrior(by)-c.logPrior(shift{}), c.rng.Float64()) {
+}
+
+// reflectNoise is over-relaxed: it proposes the mirror image of log σ about the
+// likelihood's mode. For a step d the log likelihood changes by n (sinh d − d).
+func (c *Chain) reflectNoise() {
+	if c.globals.noiseMovesAlone() {
+		n := float64(c.freedom)
+		distance := math.Log(vec.Dot(c.residual, c.residual) / (n * c.noise * c.noise))
+		c.proposeNoise(distance, n*(math.Sinh(distance)-distance))
+	}
+}
+
+// proposeNoise is the Metropolis test of a step in log σ, given its log ratio without the prior.
+func (c *Chain) proposeNoise(distance, logRatio float64) {
+	by := shift{noise: distance}
+	if accepted(logRatio-c.logPrior(shift{})+c.logPrior(by), c.rng.Float64()) {
 		c.shiftBy(by)
 	}
 }

@@ -105,8 +105,9 @@ func TestEachMoveMatchesQuadrature(t *testing.T) {
 		{"focus sweep", upTo(2), moves(scales), infallible((*Chain).sweepFocus), wrongScale},
 		{"tail sweep", nil, moves(scales), infallible((*Chain).sweepTail), wrongScale},
 		{"swaps", upTo(2), moves(infallible((*Chain).sweepFocus), scales), infallible(swapsAlone), lopsidedNeighbours},
-		{"ridge", nil, moves(plain, scales), infallible((*Chain).moveNoise), wrongCount},
-		{"marginal", nil, moves(plain, scales), (*Chain).moveMarginal, droppedJacobian},
+		{"noise draw", nil, moves(plain, scales), infallible((*Chain).drawNoise), wrongCount},
+		{"noise reflection", nil, moves(plain, scales), infallible((*Chain).reflectNoise), wrongCount},
+		{"marginal", nil, moves(plain, scales), marginalMoveAlone, droppedJacobian},
 	} {
 		t.Run(c.name, func(t *testing.T) {
 			t.Parallel()

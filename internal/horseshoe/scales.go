@@ -5,6 +5,7 @@ import (
 
 	"gonum.org/v1/gonum/floats"
 
+	"github.com/farrier/farrier/internal/logsum"
 	"github.com/farrier/farrier/internal/slice"
 	"github.com/farrier/farrier/internal/vec"
 )
@@ -42,9 +43,9 @@ type centredColumn struct {
 	coefficient             float64
 }
 
-var (
-	maxIntegrated  = 24
-	plainStepEvery = 5 // the other steps of φ are over-relaxed, and leave σ to moveNoise
+const (
+	maxIntegrated  = 16
+	plainStepEvery = 5 // the other steps of φ are over-relaxed, and leave σ to the moves along the ridge
 )
 
 func newScaleMove(d *Design) scaleMove {
@@ -160,12 +161,12 @@ func (c *Chain) chooseIntegrated() {
 // shift, except that Normal priors do not scale with σ and need it done again.
 func (c *Chain) factorScales(noiseShift float64) {
 	m, a := &c.rescale, &c.active
-	pivots := newLogProduct()
-	pivots.sum = a.open(c.noise * math.Exp(noiseShift))
-	for _, slot := range m.integrated {
-		pivots.add(a.joinShrunk(a.probe(int(slot))))
+	m.logPivots, m.factoredAt = a.open(c.noise*math.Exp(noiseShift)), noiseShift
+	for _, slot := range m.integrated { // their pivots are a constant factor, unless Normal priors come before them
+		if pivot := a.joinShrunk(a.probe(int(slot))); c.normal > 0 {
+			m.logPivots += math.Log(pivot)
+		}
 	}
-	m.logPivots, m.factoredAt = pivots.value(), noiseShift
 
 	m.held, m.heldSquares = len(m.centred)-len(m.integrated), 0
 	for _, held := range m.centred {
@@ -205,12 +206,12 @@ func (c *Chain) scaleLogDensity(by shift) float64 {
 	glimpseError := m.glimpseError + logLocalShift
 	logDensity := -float64(c.freedom+m.held-c.normal)*by.noise - m.logPivots - squares/(2*noise*noise) - glimpseError*glimpseError/2
 
-	squareGrowth, denominators := noiseFactor*noiseFactor/(scaleFactor*scaleFactor), newLogProduct()
+	squareGrowth, denominators := noiseFactor*noiseFactor/(scaleFactor*scaleFactor), logsum.New()
 	for _, held := range m.centred {
 		square := held.localSquare * squareGrowth
-		denominators.add((1 + square) * (held.kneeSquare + square))
+		denominators.Add((1 + square) * (held.kneeSquare + square))
 	}
-	return logDensity + 3*float64(len(m.centred))*logLocalShift - denominators.value() + c.logPrior(by)
+	return logDensity + 3*float64(len(m.centred))*logLocalShift - denominators.Value() + c.logPrior(by)
 }
 
 func (c *Chain) applyScales(by shift) {

@@ -13,7 +13,7 @@ type swapMove struct {
 
 func newSwapMove(d *Design) swapMove { return swapMove{residual: make([]float64, d.rows)} }
 
-var swapsPerWalk = 4
+const swapsPerWalk = 2
 
 // swapActive lets signals hop between correlated columns without passing
 // through a state that has both or neither. Each walk starts from a member

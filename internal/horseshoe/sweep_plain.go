@@ -36,7 +36,7 @@ func (c *Chain) sweepPlain() {
 }
 
 // tailFloor is the s above which a column has much say about T.
-var tailFloor = 0.25
+const tailFloor = 0.25
 
 // sweepTail renews just those columns, which are what holds T back, at a small
 // part of the cost of a whole sweep. Every column gets a proposal from the

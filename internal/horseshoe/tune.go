@@ -33,16 +33,18 @@ type window struct {
 	weights                    []float64 // by column: 1 − k = s²‖x‖² / (1 + s²‖x‖²)
 }
 
-const maxFocus = 2048 // so that its inner products take at most 32 MB
+const (
+	activeScale = 2.5 // the s‖x‖ above which integrating a column out pays
+	maxActive   = 10  // about how many are, besides strong signals; each column in focus costs |A|²
 
-var (
-	activeScale    = 2.0  // the s‖x‖ above which integrating a column out pays
-	maxActive      = 16   // roughly; each column in focus costs |A|²
-	maxPromising   = 32   // columns whose correlates are brought into focus
-	kneeScale      = 1.0  // s√S at the knee
-	focusWeight    = 0.04 // a column is promising if its mean weight clearly exceeds the prior's by this
-	focusOverlap   = 0.3  // and is in focus too if promising or large columns explain this share of it
-	entangledShare = 0.4
+	minFocus     = 40   // so few cost little, and catch correlations that warm-up barely saw
+	maxFocus     = 2048 // so that the inner products take at most 32 MB
+	maxPromising = 32   // columns whose correlates are brought into focus
+	focusWeight  = 0.04 // a column is promising, and in focus, if its mean weight clearly exceeds the prior's by this
+	focusOverlap = 0.3  // a column is in focus if the promising ones explain this share of it
+
+	kneeScale      = 0.85 // s√S at the knee
+	entangledShare = 0.4  // the S/‖x‖² that most columns are below when they are entangled
 )
 
 // startTuning makes the choices that serve before anything is known.
@@ -71,7 +73,7 @@ func (c *Chain) Adapt(done, total int) {
 	}
 
 	end := total
-	for end > done && end >= 16 {
+	for end > done && end >= 10 {
 		end /= 2
 	}
 	if done == end {
@@ -88,41 +90,58 @@ func (c *Chain) retune() {
 	c.trust = variance / (1 + variance)
 	ratio := math.Exp(c.logRatio)
 
-	// The prior's mean weight is T / (1 + T), and its variance T / 2(1 + T)².
-	expected := ratio / (1 + ratio)
-	clearly := focusWeight + 3*math.Sqrt(ratio/2/w.steps)/(1+ratio)
-	strengths, merits := make([]float64, c.shrunk), make([]float64, c.shrunk)
+	strengths := make([]float64, c.shrunk) // s‖x‖, as it is now
 	for j, local := range c.locals {
 		strengths[j] = c.ratio() * local * math.Sqrt(c.squares[j])
-		merits[j] = (w.weights[j]/w.steps - expected) / clearly
 	}
-
-	besideLarge := c.informationBeside(largest(strengths, maxActive, activeScale/2))
-	besidePromising := c.informationBeside(largest(merits, maxPromising, 1))
+	information := c.informationBeside(largest(strengths, maxIntegrated, 1))
 	overlapping := 0
 	for j, square := range c.squares[:c.shrunk] {
-		c.kneeSquares[j] = min(kneeScale*kneeScale/besideLarge[j], 1e100)
-		overlapping += oneIf(besideLarge[j] < entangledShare*square)
+		c.kneeSquares[j] = min(kneeScale*kneeScale/information[j], 1e100)
+		overlapping += oneIf(information[j] < entangledShare*square)
 	}
 	c.entangled = 2*overlapping > c.shrunk
-	for j, square := range c.squares[:c.shrunk] {
-		information := besidePromising[j]
+
+	c.setFocus(c.chooseFocus(ratio, information))
+	c.cut = c.chooseCut(ratio, strengths)
+	c.schedule = c.newSchedule(ratio)
+}
+
+// chooseFocus picks the columns that showed signs of a signal, and those correlated with them.
+func (c *Chain) chooseFocus(ratio float64, besideLarge []float64) []int32 {
+	// The prior's mean weight is T / (1 + T), and its variance T / 2(1 + T)².
+	w := &c.window
+	clearly := focusWeight + 3*math.Sqrt(ratio/2/w.steps)/(1+ratio)
+	merits := make([]float64, c.shrunk) // above 1 earns a place
+	for j, weight := range w.weights {
+		merits[j] = (weight/w.steps - ratio/(1+ratio)) / clearly
+	}
+	for j, information := range c.informationBeside(largest(merits, maxPromising, 1)) {
 		if c.entangled {
 			information = min(information, besideLarge[j])
 		}
-		if merits[j] = max(merits[j], (1-information/square)/focusOverlap); !(merits[j] > 1) {
-			strengths[j] = 0
-		}
-	}
-
-	c.cut = activeScale / ratio
-	if active := largest(strengths, maxActive, activeScale); len(active) == maxActive {
-		c.cut = strengths[active[maxActive-1]] / ratio
+		merits[j] = max(merits[j], (1-information/c.squares[j])/focusOverlap)
 	}
 	chosen := largest(merits, maxFocus, 1)
+	if len(chosen) < minFocus {
+		chosen = largest(merits, minFocus, 0)
+	}
 	slices.Sort(chosen)
-	c.setFocus(chosen)
-	c.schedule = c.newSchedule(ratio)
+	return chosen
+}
+
+// chooseCut admits about maxActive columns of the focus under the prior, and
+// never many more, however many signals there are. It overwrites strengths.
+func (c *Chain) chooseCut(ratio float64, strengths []float64) float64 {
+	share := min(1, maxActive/float64(len(c.focus.columns)+1))
+	cut := max(activeScale/ratio, 1/math.Tan(share*math.Pi/2))
+	for _, j := range c.outside {
+		strengths[j] = 0
+	}
+	if active := largest(strengths, 3*maxActive, activeScale); len(active) == 3*maxActive {
+		cut = max(cut, strengths[active[len(active)-1]]/ratio)
+	}
+	return cut
 }
 
 // largest returns the positions of at most count values above the floor, largest first.

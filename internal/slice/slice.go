@@ -140,7 +140,7 @@ func (s *Sampler) Reflect(rng *rand.Rand, x float64, logDensity func(float64) fl
 	if err != nil {
 		return x, err
 	}
-	spacing := math.Exp(s.logWidth) / 4
+	spacing := math.Exp(s.logWidth) / 2.5 // a little over one standard deviation
 	left := x - spacing*rng.Float64()
 	right := left + spacing
 	// Heights are relative to the level. Each end's inner neighbour starts as the other end.

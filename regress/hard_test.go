@@ -1,0 +1,123 @@
+package regress_test
+
+import (
+	"encoding/json"
+	"math"
+	"math/rand/v2"
+	"os"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+	"gonum.org/v1/gonum/mat"
+
+	"github.com/farrier/farrier/diagnostics"
+	"github.com/farrier/farrier/regress"
+	"github.com/farrier/farrier/sampler"
+)
+
+// A hardCase is data on which horseshoe samplers go wrong. testdata/hard.json
+// has the posterior of each from a long run of another sampler.
+type hardCase struct {
+	rows, columns int
+	effects       []float64
+	noise         float64
+	variant       uint64 // selects other data of the same shape
+	duplicated    bool   // the last two columns are the first, with either sign
+}
+
+var hardCases = map[string]hardCase{
+	"pure noise":            {rows: 50, columns: 200, noise: 1},
+	"pure noise, long tail": {rows: 50, columns: 200, noise: 1, variant: 1},
+	"dense":                 {rows: 150, columns: 60, effects: denseEffects(), noise: 1},
+	"dense and wide":        {rows: 40, columns: 60, effects: denseEffects(), noise: 1},
+	"duplicated columns":    {rows: 60, columns: 20, effects: []float64{2, -1}, noise: 1, duplicated: true},
+	"nearly noiseless":      {rows: 30, columns: 50, effects: []float64{2, -1, 0.5}, noise: 1e-4},
+}
+
+func denseEffects() []float64 {
+	effects := make([]float64, 60)
+	for j := range effects {
+		effects[j] = 0.3 + float64(j%5)/4
+	}
+	return effects
+}
+
+func (c hardCase) data() (*mat.Dense, []float64) {
+	rng := rand.New(rand.NewPCG(uint64(c.rows), uint64(c.columns)+c.variant))
+	x, y := mat.NewDense(c.rows, c.columns, nil), make([]float64, c.rows)
+	for i := range y {
+		row := x.RawRowView(i)
+		for j := range row {
+			row[j] = rng.NormFloat64()
+		}
+		if c.duplicated {
+			row[c.columns-1], row[c.columns-2] = row[0], -row[0]
+		}
+		y[i] = c.noise * rng.NormFloat64()
+		for j, effect := range c.effects {
+			y[i] += effect * row[j]
+		}
+	}
+	return x, y
+}
+
+// matchHardCase holds every reference mean within five combined Monte Carlo errors.
+func matchHardCase(t *testing.T, name string, config sampler.Config, tail bool) {
+	var reference struct {
+		Cases map[string]struct {
+			Parameters map[string]struct {
+				Mean float64
+				MCSE float64 `json:"mcse_mean"`
+			}
+		}
+	}
+	text, err := os.ReadFile("testdata/hard.json")
+	require.NoError(t, err)
+	require.NoError(t, json.Unmarshal(text, &reference))
+	require.NotEmpty(t, reference.Cases[name].Parameters)
+
+	x, y := hardCases[name].data()
+	fit, err := regress.Fit(t.Context(), x, y, regress.Options{Sampler: config})
+	require.NoError(t, err)
+	for parameter, want := range reference.Cases[name].Parameters {
+		column, transform := parameter, func(x float64) float64 { return x }
+		switch parameter {
+		case "log_sigma", "log_tau":
+			column, transform = parameter[len("log_"):], math.Log
+		case "sigma_below_0.05":
+			if !tail {
+				continue
+			}
+			column, transform = "sigma", func(x float64) float64 { return 1 - min(1, math.Floor(x/0.05)) }
+		}
+		chains, err := fit.Trace.Column(column)
+		require.NoError(t, err)
+		for _, chain := range chains {
+			for i := range chain {
+				chain[i] = transform(chain[i])
+			}
+		}
+		got := diagnostics.Summarize(chains)
+		assert.InDelta(t, want.Mean, got.Mean, 5*math.Hypot(want.MCSE, got.MCSEMean), parameter)
+	}
+}
+
+func TestDefaultFitsOfHardCasesMatchAnotherSampler(t *testing.T) {
+	for name := range hardCases {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			matchHardCase(t, name, sampler.Config{Seed: 1}, false)
+		})
+	}
+}
+
+// When columns outnumber rows the posterior has a thin tail toward σ = 0, which a sampler can all but miss.
+func TestTheTailTowardNoNoiseHasItsMass(t *testing.T) {
+	for _, name := range []string{"pure noise, long tail", "dense and wide"} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			matchHardCase(t, name, sampler.Config{Seed: 1, Draws: 4000, Thin: 8}, true)
+		})
+	}
+}
