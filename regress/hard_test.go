@@ -10,6 +10,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 	"gonum.org/v1/gonum/mat"
+	"gonum.org/v1/gonum/stat"
 
 	"github.com/farrier/farrier/diagnostics"
 	"github.com/farrier/farrier/regress"
@@ -120,4 +121,39 @@ func TestTheTailTowardNoNoiseHasItsMass(t *testing.T) {
 			matchHardCase(t, name, sampler.Config{Seed: 1, Draws: 4000, Thin: 8}, true)
 		})
 	}
+}
+
+// Neither column of a close pair shows a signal that lies in their difference.
+// It is strong enough to escape shrinkage, so least squares is the reference.
+func TestASignalInTheDifferenceOfTwoColumnsIsFound(t *testing.T) {
+	for _, gap := range []float64{0.1, 0.001} {
+		x, y := hardCase{rows: 100, columns: 400, noise: 1}.data()
+		const first, second = 7, 300
+		difference := mat.Col(nil, second, x)
+		for i := range y {
+			x.Set(i, second, x.At(i, first)+gap*difference[i])
+			y[i] += 1.5 * difference[i]
+		}
+		_, slope := stat.LinearRegression(difference, y, nil, false)
+
+		fit := mustFit(t, x, y, regress.Options{})
+		assert.InEpsilon(t, -slope/gap, fit.Coefficients[first].Mean, 0.15, "gap %v", gap)
+		assert.InEpsilon(t, slope/gap, fit.Coefficients[second].Mean, 0.15, "gap %v", gap)
+	}
+}
+
+// Here the signal is what a total holds beyond its parts, so it needs four columns at once.
+func TestASignalInSeveralCollinearColumnsIsFound(t *testing.T) {
+	x, y := hardCase{rows: 300, columns: 100, noise: 1}.data()
+	const total, gap = 50, 0.01
+	excess := mat.Col(nil, total, x)
+	for i := range y {
+		x.Set(i, total, x.At(i, 1)+x.At(i, 20)+x.At(i, 80)+gap*excess[i])
+		y[i] += excess[i]
+	}
+	_, slope := stat.LinearRegression(excess, y, nil, false)
+
+	fit := mustFit(t, x, y, regress.Options{})
+	assert.InEpsilon(t, slope/gap, fit.Coefficients[total].Mean, 0.1)
+	assert.InEpsilon(t, -slope/gap, fit.Coefficients[20].Mean, 0.1)
 }

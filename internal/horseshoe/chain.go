@@ -52,34 +52,12 @@ func (d *Design) NewChain(rng *rand.Rand, globals Globals) *Chain {
 	return c
 }
 
-// Disperse moves p to a starting point: a sparse one, since a dense start is slow
-// to leave, with T spread over two orders of magnitude and σ over one.
-func (c *Chain) Disperse(p *Point) {
-	c.load(p)
-	spread := func(orders float64) float64 { return math.Pow(10, orders*(c.rng.Float64()-0.5)) }
-	try := func(direction shift, factor float64) {
-		if by := (shift{}).along(direction, math.Log(factor)); c.logPrior(by) > math.Inf(-1) {
-			c.shiftBy(by)
-		}
-	}
-	if c.globals.FreeNoise {
-		try(shift{1, c.globals.Power}, spread(1)/math.Sqrt(float64(c.freedom))/c.noise)
-	}
-	if c.globals.FreeScale {
-		try(scaleOnly, spread(2)*5/float64(c.shrunk+5)/c.ratio())
-	}
-	for j := range c.locals {
-		c.locals[j] = c.draws.halfCauchy(1)[0]
-		c.coefficients[j] = c.scale * c.locals[j] * c.rng.NormFloat64()
-	}
-	c.store(p)
-}
-
 // Step advances p by one iteration. Between steps the caller may change
 // anything in p but the coefficients that the chain samples.
 func (c *Chain) Step(p *Point) error {
 	c.load(p)
 	c.sweepPlain()
+	c.sweepContrasts()
 	for round := range c.rounds {
 		if round%c.focusInterval == 0 {
 			c.sweepFocus()

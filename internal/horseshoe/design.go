@@ -46,7 +46,8 @@ type Design struct {
 	scaleUnit float64
 	rounding  float64 // a residual this short is only rounding error
 
-	flat []projection
+	flat  []projection
+	pairs []pair
 }
 
 // A projection is one step of Gram-Schmidt: the components, along one flat
@@ -82,7 +83,11 @@ func NewDesign(p Problem) (*Design, error) {
 			return nil, err
 		}
 	}
-	return d, d.rescale(p.Weights, before)
+	if err := d.rescale(p.Weights, before); err != nil {
+		return nil, err
+	}
+	d.findPairs()
+	return d, nil
 }
 
 func (d *Design) column(j int) []float64 { return d.data[j*d.rows : (j+1)*d.rows] }

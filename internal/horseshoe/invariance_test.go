@@ -158,6 +158,18 @@ func marginalMoveAlone(c *Chain) error {
 	return c.moveMarginal()
 }
 
+// pairsAlone updates every correlated pair, however faint its contrast.
+func pairsAlone(c *Chain) {
+	for _, p := range c.pairs {
+		c.updatePair(p, c.evidenceOn(p))
+	}
+}
+
+func contrastsAlone(c *Chain) {
+	c.contrasts = c.pairs
+	c.sweepContrasts()
+}
+
 func swapsAlone(c *Chain) {
 	c.activateLarge()
 	c.swapActive()
@@ -225,6 +237,8 @@ func TestEachMoveKeepsTheJointDistribution(t *testing.T) {
 		{"focus sweep of faint columns", faint, upTo(12), infallible((*Chain).sweepFocus), wrongScale},
 		{"focus sweep", mixed, upTo(6), infallible((*Chain).sweepFocus), wrongNoise},
 		{"focus sweep of some columns", tall, []int32{0, 2, 3}, infallible((*Chain).sweepFocus), wrongScale},
+		{"pairs", mixed, nil, infallible(pairsAlone), wrongNoise},
+		{"pairs with a contrast", world{rows: 7, shrunk: 4, logScale: 1.5, globals: bothFree}, nil, infallible(contrastsAlone), wrongNoise},
 		{"swaps", small, upTo(6), infallible(swapsAlone), lopsidedNeighbours},
 		{"swaps beside other coefficients", mixed, upTo(6), infallible(swapsAlone), nil},
 		{"scales", small, upTo(4), (*Chain).moveScales, droppedJacobian},

@@ -104,6 +104,7 @@ func TestEachMoveMatchesQuadrature(t *testing.T) {
 		{"scales", upTo(2), moves(infallible((*Chain).sweepFocus)), scales, droppedJacobian},
 		{"focus sweep", upTo(2), moves(scales), infallible((*Chain).sweepFocus), wrongScale},
 		{"tail sweep", nil, moves(scales), infallible((*Chain).sweepTail), wrongScale},
+		{"pairs", nil, moves(scales), infallible(pairsAlone), wrongScale},
 		{"swaps", upTo(2), moves(infallible((*Chain).sweepFocus), scales), infallible(swapsAlone), lopsidedNeighbours},
 		{"noise draw", nil, moves(plain, scales), infallible((*Chain).drawNoise), wrongCount},
 		{"noise reflection", nil, moves(plain, scales), infallible((*Chain).reflectNoise), wrongCount},

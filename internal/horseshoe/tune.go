@@ -17,6 +17,8 @@ type tuning struct {
 	outside []int32 // the shrunk columns that are not in focus
 	cut     float64 // a column in focus is integrated out when λ‖x‖ exceeds this
 
+	contrasts []pair // those that are updated jointly
+
 	// For the scale move.
 	logRatio    float64   // the typical log T
 	trust       float64   // how much a glimpse of log T adds to that; see chooseCentred
@@ -102,6 +104,7 @@ func (c *Chain) retune() {
 	}
 	c.entangled = 2*overlapping > c.shrunk
 
+	c.contrasts = c.chooseContrasts()
 	c.setFocus(c.chooseFocus(ratio, information))
 	c.cut = c.chooseCut(ratio, strengths)
 	c.schedule = c.newSchedule(ratio)
