@@ -45,8 +45,8 @@ func FitFile(ctx context.Context, path string, settings Settings) (*Fit, error) 
 // FitReader reads a table in one pass, as package table does, and fits a
 // horseshoe regression to it. The name stands for src in errors.
 //
-// Constant and empty columns, identifiers and dates are left out, and listed in
-// the manifest's warnings. Any other text is an error.
+// Constant and empty columns, identifiers and distinct dates are left out, and
+// listed in the manifest's warnings. Any other text or dates are an error.
 //
 // As with [regress.Fit], a run that does not converge, fails or is cancelled
 // returns the fit so far together with the error. After an error, one last read

@@ -98,7 +98,7 @@ func TestUselessColumnsAreLeftOutAndListed(t *testing.T) {
 		with("counter", func(i int) any { return i }).
 		with("ID", func(i int) any { return 100 + i }).
 		with("patient", func(i int) any { return fmt.Sprint("p", i) }).
-		with("seen", func(i int) any { return fmt.Sprintf("2024-03-%02d", 1+i%9) }).
+		with("seen", func(i int) any { return fmt.Sprintf("%d-03-01", 1980+i) }).
 		with("same", func(int) any { return 0.1 }).
 		with("site", func(int) any { return "Oslo" }).
 		with("blank", func(int) any { return "" }).
@@ -114,6 +114,12 @@ func TestUselessColumnsAreLeftOutAndListed(t *testing.T) {
 		assert.Equal(t, 3, fit.Manifest.Columns[9].Coefficient)
 		assert.InDelta(t, 2, fit.Coefficients[2].Mean, 0.1)
 	}
+}
+
+func TestATwoValuedResponseGetsAWarning(t *testing.T) {
+	table := sample().set(1, 1, 20, "0").set(1, 21, 40, "1")
+	assert.Equal(t, []string{"the response has only two values, which Gaussian noise describes poorly"}, mustFit(t, table, run.Settings{}).Manifest.Warnings)
+	assert.Empty(t, mustFit(t, table.set(1, 40, 40, "2"), run.Settings{}).Manifest.Warnings)
 }
 
 func TestChoosingColumns(t *testing.T) {
@@ -136,6 +142,8 @@ func TestBadTablesNameTheCause(t *testing.T) {
 	for want, table := range map[string]cells{
 		`data.csv, line 8, column 3 \("b"\).*oops`:             sample().set(2, 7, 7, "oops"),
 		`column 1 \("group"\).*--exclude "group"`:              sample().with("group", func(i int) any { return []string{"u", "v"}[i%2] }),
+		`2024-03-02.*--exclude "batch"`:                        sample().with("batch", func(i int) any { return fmt.Sprintf("2024-03-%02d", 1+i%3) }),
+		`"yes" is not a number; neither are the values below`:  sample().set(1, 1, 20, "yes").set(1, 21, 40, "no"),
 		`--exclude "flag"`:                                     sample().with("flag", func(i int) any { return []string{"yes", ""}[i%2] }),
 		`data.csv, line 4: predictor "a" is 1e\+200`:           sample().set(0, 3, 3, "1e200"),
 		`data.csv: the response is constant`:                   sample().set(1, 1, 40, "5"),

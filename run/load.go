@@ -36,6 +36,7 @@ type loader struct {
 
 	rows, answered, used int // in all, with a response, and in the regression
 	waiting              spool
+	responses            []float64 // the first three distinct values in the regression
 }
 
 func newLoader(reader *table.Reader, file string, s Settings, columns []Column, selected []int) (*loader, error) {
@@ -68,7 +69,7 @@ func (l *loader) errorAt(line int, err error) error {
 func (l *loader) column(predictor int) int { return l.selected[l.places[predictor]] }
 
 func (l *loader) restart() (err error) {
-	l.used = 0
+	l.used, l.responses = 0, nil
 	l.stream, err = regress.NewStream(len(l.x), l.options)
 	return err
 }
@@ -160,6 +161,9 @@ func (l *loader) add(x []float64, y float64, line int) error {
 		return l.errorAt(line, err)
 	}
 	l.used++
+	if len(l.responses) < 3 && !slices.Contains(l.responses, y) {
+		l.responses = append(l.responses, y)
+	}
 	return nil
 }
 
@@ -206,6 +210,9 @@ func (l *loader) warnings() []string {
 	warnings := l.reader.Notes()
 	if l.used < l.rows {
 		warnings = append(warnings, fmt.Sprintf("left out %d of %d rows for missing values (%s)", l.rows-l.used, l.rows, l.worstGaps()))
+	}
+	if len(l.responses) == 2 {
+		warnings = append(warnings, "the response has only two values, which Gaussian noise describes poorly")
 	}
 	if l.filled > 0 {
 		warnings = append(warnings, fmt.Sprintf("missing values replaced by their column's mean: %d", l.filled))

@@ -119,6 +119,9 @@ func (c *chain) readHeader(line string, number int) error {
 	if method := c.settings["method"]; slices.Contains([]string{"optimize", "variational", "pathfinder", "laplace"}, method) {
 		return c.errorf(0, 0, "the file is from Stan's %s method, so its rows are not a Markov chain", method)
 	}
+	if line == summaryHeader {
+		return c.errorf(0, 0, "this is a run's summary, not a chain; name the folder, or only its chain_K.csv files")
+	}
 	reader := csv.NewReader(strings.NewReader(line))
 	reader.TrimLeadingSpace = true
 	names, err := reader.Read()
@@ -152,7 +155,7 @@ func (c *chain) readRow(row []float64, line []byte, number int) error {
 			cell, line = line[:end], line[end+1:]
 		}
 		var err error
-		if row[j], err = strconv.ParseFloat(string(cell), 64); err != nil {
+		if row[j], err = table.ParseFloat(cell); err != nil {
 			if row[j], err = parseUntidy(string(cell)); err != nil {
 				return c.errorf(number, j+1, "%s is not a number", quote(string(cell)))
 			}

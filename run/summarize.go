@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"math"
 	"os"
 	"path/filepath"
 	"runtime"
@@ -35,7 +36,7 @@ const memoryValues, blockValues = 1 << 22, 1 << 21
 // one value in every chain does not block convergence, but gets a warning. Large
 // runs pass through temporary files, so their draws are never all in memory.
 //
-// Chains that have not converged are no error: see [sampler.Summary.Converged].
+// Chains that have not converged are no error: see [Summary.Converged].
 func Summarize(ctx context.Context, paths []string, options SummaryOptions) (*Summary, error) {
 	files, manifests, err := findChains(paths)
 	if err != nil {
@@ -155,8 +156,9 @@ func (s *Summary) judge(columns []sampler.Parameter, criteria diagnostics.Criter
 	var fixed []string
 	for _, p := range columns {
 		if p.Name == "divergent__" && p.Mean > 0 {
-			s.Warnings = append(s.Warnings, fmt.Sprintf("%.0f of %d draws ended in a divergence, so the chains may have missed part of the posterior",
-				p.Mean*float64(s.Chains*s.Draws), s.Chains*s.Draws))
+			s.Divergences = int(math.Round(p.Mean * float64(s.Chains*s.Draws)))
+			s.Warnings = append(s.Warnings, fmt.Sprintf("%d of %d draws ended in a divergence, so the chains may have missed part of the posterior",
+				s.Divergences, s.Chains*s.Draws))
 		}
 		if strings.HasSuffix(p.Name, "__") && p.Name != "lp__" {
 			continue

@@ -73,6 +73,7 @@ func TestBadChainsNameTheCause(t *testing.T) {
 		`two columns are named "a"`:                {"a,a\n1,2\n"},
 		"column 1: the column has no name":         {",a\n1,2\n"},
 		"not the header of a Stan CSV":             {"a;b\n1;2\n"},
+		"a run's summary, not a chain":             {good, "name,label,mean,sd,q5,q50,q95,rhat,ess_bulk,ess_tail,mcse_mean\n"},
 		"optimize method":                          {"# method = optimize\n" + good},
 		"has no parameters":                        {"energy__\n1\n"},
 		"different columns, 2 and 1":               {good, "a\n1\n2\n"},
@@ -90,10 +91,16 @@ func TestVerdicts(t *testing.T) {
 	const header = "lp__,divergent__,a,b\n"
 	chain := func(seed uint64, format string) string { return header + rows(seed, 2000, format) }
 
-	s, err := summarize(t, chain(1, "0,0,%v,7"), chain(2, "0,1,%v,7"))
+	s, err := summarize(t, chain(1, "0,0,%v,7"), strings.Replace(chain(2, "0,0,%v,7"), "\n0,0,", "\n0,1,", 1))
+	require.NoError(t, err)
+	assert.False(t, s.Converged())
+	assert.Equal(t, 1, s.Divergences)
+	assert.Regexp(t, "^Not converged.*diverged", s.Verdict())
+	assert.Regexp(t, "(?s)^Not converged.*1 of 4000 draws ended in a divergence", s.String())
+
+	s, err = summarize(t, chain(1, "0,0,%v,7"), chain(2, "0,0,%v,7"))
 	require.NoError(t, err)
 	assert.True(t, s.Converged())
-	assert.Contains(t, s.String(), "2000 of 4000 draws ended in a divergence")
 	assert.Contains(t, s.String(), `not checked: "lp__", "b"`)
 	assert.JSONEq(t, `{"name":"b","label":"b","mean":7,"sd":0,"q5":7,"q50":7,"q95":7,"rhat":null,"ess_bulk":null,"ess_tail":null,"mcse_mean":null}`,
 		marshal(t, s.Labelled()[2]))

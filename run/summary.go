@@ -15,6 +15,21 @@ type Summary struct {
 	sampler.Summary
 	Labels        map[string]string // from a parameter's name to its predictor's, for run folders
 	Chains, Draws int               // Draws is per chain
+	Divergences   int               // the draws that Stan marked in divergent__
+}
+
+// Converged reports whether every parameter has converged, and no draw ended in a divergence.
+func (s *Summary) Converged() bool { return s.Summary.Converged() && s.Divergences == 0 }
+
+// Verdict says in a few lines whether the chains converged and, if not, why.
+func (s *Summary) Verdict() string { return s.verdict(&s.Summary) }
+
+// verdict is Verdict with the parameters named as in view.
+func (s *Summary) verdict(view *sampler.Summary) string {
+	if s.Divergences > 0 && view.Converged() {
+		return "Not converged: do not trust these results. R-hat and ESS pass, but the sampler diverged."
+	}
+	return view.Verdict()
 }
 
 // Labelled returns the parameters with their labels.
@@ -32,7 +47,7 @@ func (s *Summary) String() string {
 		}
 		view.Parameters[i].Name = strings.Map(graphic, name)
 	}
-	text := fmt.Sprintf("%s\nChains: %d, of %d draws each.", view.Verdict(), s.Chains, s.Draws)
+	text := fmt.Sprintf("%s\nChains: %d, of %d draws each.", s.verdict(&view), s.Chains, s.Draws)
 	if len(view.Parameters) > maxShown {
 		slices.SortStableFunc(view.Parameters, func(a, b sampler.Parameter) int { return cmp.Compare(health(a), health(b)) })
 		view.Parameters = view.Parameters[:worstShown]

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"math"
 	"math/rand/v2"
 
 	"github.com/farrier/farrier/diagnostics"
@@ -58,13 +59,20 @@ type Sample struct {
 
 // Validate reports what is wrong with the options.
 func (o Options) Validate() error {
+	const limit = 1e100 // that of package dist
 	if o.Draws < 0 || o.Draws > MaxDraws {
 		return fmt.Errorf("the number of draws is %d; it must be from 1 to %d", o.Draws, MaxDraws)
 	}
 	if m := cmp.Or(o.Method, Exact); m != Exact && m != Slice && m != Gibbs {
 		return fmt.Errorf("the method is %q; it must be %s, %s or %s", m, Exact, Slice, Gibbs)
 	}
-	return dist.ShrinkagePosterior{Tau: o.Tau, Y: *cmp.Or(o.Y, new(0.0))}.Validate()
+	if o.Y != nil && !(math.Abs(*o.Y) <= limit) {
+		return fmt.Errorf("y is %g; it must be from %g to %g", *o.Y, -limit, limit)
+	}
+	if !(1/limit <= o.Tau && o.Tau <= limit) {
+		return fmt.Errorf("tau is %g; it must be from %g to %g", o.Tau, 1/limit, limit)
+	}
+	return nil
 }
 
 // Draw returns exactly as many draws of k as the options ask for.

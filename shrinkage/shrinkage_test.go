@@ -11,6 +11,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/farrier/farrier/dist"
 	"github.com/farrier/farrier/sampler"
 	"github.com/farrier/farrier/shrinkage"
 )
@@ -112,4 +113,13 @@ func ExampleDraw() {
 	}
 	fmt.Printf("drawn %.1f, exact %.1f\n", sample.Summary.Mean, sample.Exact.Mean())
 	// Output: drawn 0.8, exact 0.8
+}
+
+func TestLimitsAreThoseOfTheDistribution(t *testing.T) {
+	for _, tau := range []float64{1e-101, 1e-100, 1e100, 1e101, math.NaN()} {
+		for _, y := range []float64{0, -1e100, 1e101} {
+			want := dist.ShrinkagePosterior{Tau: tau, Y: y}.Validate()
+			assert.Equal(t, want == nil, shrinkage.Options{Tau: tau, Y: &y}.Validate() == nil, "tau %g, y %g", tau, y)
+		}
+	}
 }

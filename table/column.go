@@ -14,8 +14,8 @@ const (
 	Empty                  // nothing but missing values
 	Number                 // numbers, or TRUE and FALSE
 	Identifier             // text with all values distinct, row names, or a column named id
-	Date                   // dates or times
-	Text                   // any other text, and quantities such as "12 kg"
+	Date                   // dates or times, all distinct
+	Text                   // any other text or dates, and quantities such as "12 kg"
 )
 
 // String names the kind in lower case.
@@ -40,6 +40,7 @@ type column struct {
 	kind     Kind
 	required bool // it must be numeric
 	named    bool // it is an identifier by its name, whatever it holds
+	allText  bool // the leading rows have text and no number
 	unit     rune
 	first    sighting // the first number of a Number column, or the first text of another
 	noted    remarks
@@ -85,6 +86,7 @@ func (r *Reader) survey() error {
 	for i, j := range r.selected {
 		c, t := &r.columns[j], tallies[i]
 		c.named = !c.required && (j == 0 && r.hasRowNames || isOneOf([]byte(r.names[j]), "id"))
+		c.allText = t.numbers == 0 && t.texts > 1
 		switch {
 		case c.named:
 			c.kind = Identifier
@@ -160,7 +162,7 @@ func (r *Reader) readCell(j int, cell []byte) (float64, error) {
 			c.copies++
 		}
 	}
-	if c.kind == Identifier && r.seenBefore(j, cell) {
+	if (c.kind == Identifier || c.kind == Date) && r.seenBefore(j, cell) {
 		c.kind = Text
 	}
 	return math.NaN(), nil
@@ -219,6 +221,8 @@ func (r *Reader) assumeMark(cell []byte) {
 func (r *Reader) strayText(j int, s sighting) error {
 	hint := "correct it, or leave the cell empty if the value is missing"
 	switch {
+	case r.columns[j].allText:
+		hint = "neither are the values below it, and this column must be numeric"
 	case isTotalLabel([]byte(s.cell)):
 		hint = "delete this row of totals"
 	case s.line == r.headerLine+1 && r.rows == 0:

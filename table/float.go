@@ -4,6 +4,7 @@ import (
 	"encoding/binary"
 	"math"
 	"math/bits"
+	"strconv"
 )
 
 // powersOfFive holds every 5^k below 2^63.
@@ -22,6 +23,14 @@ var powersOfTen = func() (p [23]float64) {
 	}
 	return p
 }()
+
+// ParseFloat gives exactly what [strconv.ParseFloat] gives for a float64, and is faster on ordinary decimals.
+func ParseFloat(text []byte) (float64, error) {
+	if value, ok := parsePlain(text, '.'); ok {
+		return value, nil
+	}
+	return strconv.ParseFloat(string(text), 64)
+}
 
 // parsePlain reads the common case, a sign, digits with a decimal mark and an
 // exponent, to the nearest float64. It declines more than 19 significant digits,

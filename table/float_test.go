@@ -61,3 +61,12 @@ func FuzzParsePlain(f *testing.F) {
 		}
 	})
 }
+
+func TestParseFloatEqualsStrconv(t *testing.T) {
+	for _, text := range []string{"", "-", ".", "-0", "+1", "1.", ".5", "1e", "1,5", " 1", "-inf", "1e999", "5e-324", "-1.2345678901234567e-05", "0.012345678901234567"} {
+		want, wantErr := strconv.ParseFloat(text, 64)
+		got, err := ParseFloat([]byte(text))
+		require.Equal(t, wantErr, err, text)
+		require.Equal(t, math.Float64bits(want), math.Float64bits(got), text)
+	}
+}

@@ -128,7 +128,7 @@ func (r *Reader) Err() error {
 
 // Kind returns what a column holds. It is known from the leading rows after Select
 // and final after the last row. In between, only two things can change: Empty can
-// become any kind, and Identifier can become Text.
+// become any kind, and Identifier or Date can become Text.
 func (r *Reader) Kind(column int) Kind { return r.columns[column].kind }
 
 // IsConstantText reports whether every row so far has had one and the same text in a column.

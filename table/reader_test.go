@@ -157,6 +157,7 @@ func TestKinds(t *testing.T) {
 		{"loss", "(12)|(13)|14", Text},
 		{"price", "USD 1.5|USD 2|USD 3", Text},
 		{"day", "2024-01-02|2024-01-03|2024-01-04T10:00:00Z", Date},
+		{"day", "2024-01-02|2024-01-03|2024-01-02", Text},
 		{"day", "1.2.2024|2/2/24|3.2.2024", Date},
 		{"day", "Jan 5 2024|6-Feb-24|March 2024", Date},
 		{"blank", "|NA|null", Empty},

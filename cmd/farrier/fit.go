@@ -115,7 +115,7 @@ func (c *fitCommand) run(cmd *cobra.Command, args []string) error {
 			saving = fmt.Errorf("the run was not saved: %w", saving)
 		}
 	}
-	if err := errors.Join(saving, c.print(cmd, fit, false)); err != nil {
+	if err := errors.Join(saving, c.print(cmd, fit, saving != nil && ctx.Err() != nil)); err != nil {
 		return err
 	}
 	return outcome

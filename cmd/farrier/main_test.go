@@ -3,6 +3,8 @@ package main
 import (
 	"context"
 	"encoding/json"
+	"fmt"
+	"math/rand/v2"
 	"os"
 	"path/filepath"
 	"strings"
@@ -177,4 +179,43 @@ func TestShrinkage(t *testing.T) {
 	// At τ = 1 and y = 0 the posterior is Beta(1, ½), with mean 2/3.
 	assert.Regexp(t, `exact +0\.666667 `, farrier(t.Context(), "", "shrinkage --tau 1 --y 0").stdout)
 	assert.Nil(t, farrier(t.Context(), "", "shrinkage --tau 1 --draws 1 --json").document(t)["summary"].(map[string]any)["sd"])
+}
+
+func TestDivergencesAreNotConvergence(t *testing.T) {
+	rng := rand.New(rand.NewPCG(1, 2))
+	var text strings.Builder
+	fmt.Fprintln(&text, "divergent__,a\n1,0")
+	for range 4000 {
+		fmt.Fprintf(&text, "0,%v\n", rng.NormFloat64())
+	}
+	path := filepath.Join(t.TempDir(), "chain.csv")
+	require.NoError(t, os.WriteFile(path, []byte(text.String()), 0o600))
+	got := farrier(t.Context(), "", "summary --json", path)
+	assert.Equal(t, exitNotConverged, got.code)
+	assert.Contains(t, got.stderr, "adapt_delta")
+	assert.Equal(t, []any{false, 1.0}, []any{got.document(t)["converged"], got.document(t)["divergences"]})
+}
+
+// untilExists is a context that reports cancellation once a path exists.
+type untilExists struct {
+	context.Context
+	path   string
+	cancel context.CancelFunc
+}
+
+func (c untilExists) Err() error {
+	if _, err := os.Stat(c.path); err == nil {
+		c.cancel()
+	}
+	return c.Context.Err()
+}
+
+func TestInterruptedSavingSaysSo(t *testing.T) {
+	dir := filepath.Join(t.TempDir(), "run")
+	ctx, cancel := context.WithCancel(t.Context())
+	defer cancel()
+	got := farrier(untilExists{ctx, dir, cancel}, small, "fit - --response y --out", dir)
+	assert.Equal(t, exitInterrupted, got.code)
+	assert.Contains(t, got.stdout, "nothing was written to "+dir)
+	assert.NoFileExists(t, filepath.Join(dir, "run.json"))
 }

@@ -20,7 +20,8 @@ func (c *summaryCommand) define() *cobra.Command {
 		Use:   "summary DIR... | FILE.csv...",
 		Short: "Diagnose run folders, or any Stan CSV files",
 		Long: `Summarise all the chains together, from folders that fit --out wrote or from Stan
-CSV files, one per chain. If they have not converged, the exit code is 3.`,
+CSV files, one per chain. If they have not converged, or any draw ended in a
+divergence, the exit code is 3.`,
 		Example: "  farrier summary results\n  farrier summary output_*.csv --json",
 		Args: func(_ *cobra.Command, args []string) error {
 			if len(args) == 0 {
@@ -45,17 +46,22 @@ func (c *summaryCommand) run(cmd *cobra.Command, args []string) error {
 	}
 	if c.json {
 		err = printJSON(cmd.OutOrStdout(), struct {
-			Converged  bool            `json:"converged"`
-			Chains     int             `json:"chains"`
-			Draws      int             `json:"draws"`
-			Warnings   []string        `json:"warnings"`
-			Parameters []run.Parameter `json:"parameters"`
-		}{s.Converged(), s.Chains, s.Draws, orEmpty(s.Warnings), s.Labelled()})
+			Converged   bool            `json:"converged"`
+			Chains      int             `json:"chains"`
+			Draws       int             `json:"draws"`
+			Divergences int             `json:"divergences"`
+			Warnings    []string        `json:"warnings"`
+			Parameters  []run.Parameter `json:"parameters"`
+		}{s.Converged(), s.Chains, s.Draws, s.Divergences, orEmpty(s.Warnings), s.Labelled()})
 	} else {
 		err = printText(cmd.OutOrStdout(), s.String())
 	}
-	if err == nil && !s.Converged() {
-		return fmt.Errorf("%w. Next: run them for longer; if one is stuck or they disagree, look at the model", sampler.ErrNotConverged)
+	if err != nil || s.Converged() {
+		return err
 	}
-	return err
+	advice := "run them for longer; if one is stuck or they disagree, look at the model"
+	if s.Divergences > 0 {
+		advice = "raise Stan's adapt_delta or reparameterise the model, since a longer run does not cure divergences"
+	}
+	return fmt.Errorf("%w. Next: %s", sampler.ErrNotConverged, advice)
 }
