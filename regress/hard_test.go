@@ -2,6 +2,7 @@ package regress_test
 
 import (
 	"encoding/json"
+	"fmt"
 	"math"
 	"math/rand/v2"
 	"os"
@@ -13,6 +14,7 @@ import (
 	"gonum.org/v1/gonum/stat"
 
 	"github.com/farrier/farrier/diagnostics"
+	"github.com/farrier/farrier/internal/prove"
 	"github.com/farrier/farrier/regress"
 	"github.com/farrier/farrier/sampler"
 )
@@ -144,16 +146,30 @@ func TestASignalInTheDifferenceOfTwoColumnsIsFound(t *testing.T) {
 
 // Here the signal is what a total holds beyond its parts, so it needs four columns at once.
 func TestASignalInSeveralCollinearColumnsIsFound(t *testing.T) {
-	x, y := hardCase{rows: 300, columns: 100, noise: 1}.data()
-	const total, gap = 50, 0.01
-	excess := mat.Col(nil, total, x)
-	for i := range y {
-		x.Set(i, total, x.At(i, 1)+x.At(i, 20)+x.At(i, 80)+gap*excess[i])
-		y[i] += excess[i]
-	}
-	_, slope := stat.LinearRegression(excess, y, nil, false)
+	for _, c := range []hardCase{{rows: 300, columns: 100, noise: 1}, {rows: 200, columns: 300, noise: 1}} {
+		x, y := c.data()
+		const total, gap = 50, 0.01
+		excess := mat.Col(nil, total, x)
+		for i := range y {
+			x.Set(i, total, x.At(i, 1)+x.At(i, 20)+x.At(i, 80)+gap*excess[i])
+			y[i] += 1.5 * excess[i]
+		}
+		_, slope := stat.LinearRegression(excess, y, nil, false)
 
-	fit := mustFit(t, x, y, regress.Options{})
-	assert.InEpsilon(t, slope/gap, fit.Coefficients[total].Mean, 0.1)
-	assert.InEpsilon(t, -slope/gap, fit.Coefficients[20].Mean, 0.1)
+		fit := mustFit(t, x, y, regress.Options{})
+		assert.InEpsilon(t, slope/gap, fit.Coefficients[total].Mean, 0.1, "%d columns", c.columns)
+		assert.InEpsilon(t, -slope/gap, fit.Coefficients[20].Mean, 0.1, "%d columns", c.columns)
+	}
+}
+
+// With little noise only a swap can carry the signal between two copies, which by symmetry share it equally.
+func TestTwoCopiesOfAStrongSignalShareIt(t *testing.T) {
+	for _, noise := range []float64{1e-2, 1e-6} {
+		x, y := hardCase{rows: 100, columns: 20, effects: []float64{2, -1}, noise: noise}.data()
+		x.SetCol(19, mat.Col(nil, 0, x))
+		fit := mustFit(t, x, y, regress.Options{})
+		for _, j := range []int{0, 19} {
+			assert.NoError(t, prove.Mean(column(t, fit, fmt.Sprint("beta.", j+1)), 1), "noise %v", noise)
+		}
+	}
 }

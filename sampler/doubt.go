@@ -20,6 +20,9 @@ func (t tally) counts() tally { return t }
 
 func (r *runner) warnings() []string {
 	warnings := slices.Clone(r.plan.warnings)
+	if len(r.chains) == 1 {
+		warnings = append(warnings, "there is only one chain, so R-hat can compare only its two halves")
+	}
 	for k, u := range r.plan.updates {
 		var total tally
 		for _, c := range r.chains {

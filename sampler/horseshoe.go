@@ -87,11 +87,12 @@ type horseshoeStepper struct {
 	*knobPrior
 	chain interface {
 		Step(*horseshoe.Point) error
-		Adapter
+		Adapt(p *horseshoe.Point, done, total int)
 	}
 	point      horseshoe.Point
 	variables  []model.Node // as columns returns them
 	localScale model.Node   // of λ's prior; the kernel's λ is standard
+	scaled     []float64    // λ as the graph has it
 
 	noiseBefore, scaleBefore float64
 }
@@ -100,6 +101,7 @@ func (m *horseshoeMatch) newStepper(state *model.State) *horseshoeStepper {
 	normal := totalLen(m.normal)
 	return &horseshoeStepper{
 		knobPrior: m.newKnobPrior(state), variables: m.columns(), localScale: m.graph.Prior(m.locals).Params[1],
+		scaled: make([]float64, m.locals.Len()),
 		point: horseshoe.Point{
 			Locals: make([]float64, m.locals.Len()), Coefficients: make([]float64, totalLen(m.columns())),
 			PriorMeans: make([]float64, normal), PriorSDs: make([]float64, normal),
@@ -126,17 +128,18 @@ func (s *horseshoeStepper) Step() error {
 	return nil
 }
 
-func (s *horseshoeStepper) Adapt(done, total int) { s.chain.Adapt(done, total) }
+func (s *horseshoeStepper) Adapt(done, total int) {
+	s.chain.Adapt(&s.point, done, total)
+	s.store()
+}
 
 func (s *horseshoeStepper) load() {
 	p := &s.point
 	s.noiseBefore, s.scaleBefore = s.begin()
 	p.Noise, p.Scale = s.noiseBefore, s.scaleBefore
-	copy(p.Locals, s.state.Values(s.locals))
-	if scales := s.state.Values(s.localScale); !isOne(scales) {
-		for j := range p.Locals {
-			p.Locals[j] /= at(scales, j)
-		}
+	scales := s.state.Values(s.localScale)
+	for j, local := range s.state.Values(s.locals) {
+		p.Locals[j] = local / at(scales, j)
 	}
 	next := 0
 	for _, v := range s.variables {
@@ -162,15 +165,12 @@ func (s *horseshoeStepper) store() {
 		}
 		coefficients = coefficients[v.Len():]
 	}
-	if scales := s.state.Values(s.localScale); !isOne(scales) {
-		for j := range p.Locals {
-			p.Locals[j] *= at(scales, j)
-		}
+	scales := s.state.Values(s.localScale)
+	for j, local := range p.Locals {
+		s.scaled[j] = local * at(scales, j)
 	}
-	s.state.Set(s.locals, p.Locals...)
+	s.state.Set(s.locals, s.scaled...)
 }
-
-func isOne(values []float64) bool { return len(values) == 1 && values[0] == 1 }
 
 type regressionStepper struct {
 	*horseshoeStepper

@@ -88,7 +88,7 @@ func TestStepsKeepTheResidualAndDoNotAllocate(t *testing.T) {
 	c, p := chainAt(t, w, rand.New(rand.NewPCG(1, 2)))
 	for done := 1; done <= 100; done++ {
 		require.NoError(t, c.Step(p))
-		c.Adapt(done, 100)
+		c.Adapt(p, done, 100)
 	}
 	c.marginalInterval, c.marginalAbove, c.rounds = 2, 0, 3
 	assert.Zero(t, testing.AllocsPerRun(1, func() {

@@ -18,9 +18,9 @@ const refreshInterval = 32
 type Chain struct {
 	*Design
 	scales
-	rng   *rand.Rand
-	draws draws
-	steps int
+	rng                   *rand.Rand
+	draws                 draws
+	steps, noiselessSteps int
 
 	locals       []float64
 	coefficients []float64
@@ -82,16 +82,26 @@ func (c *Chain) Step(p *Point) error {
 	if length := math.Sqrt(vec.Dot(c.residual, c.residual)); !(length <= math.MaxFloat64) {
 		return errors.New("the coefficients overflowed")
 	}
-	if c.globals.FreeNoise && c.noise*math.Sqrt(float64(c.freedom)) < c.rounding {
+	if c.fitsExactly() {
 		return ErrExactFit
 	}
 	c.store(p)
 	return nil
 }
 
+// fitsExactly reports whether σ has fallen to rounding error. With as many
+// columns as rows its posterior has a tail that reaches there, so it must stay.
+func (c *Chain) fitsExactly() bool {
+	if !c.globals.FreeNoise || c.noise*math.Sqrt(float64(c.freedom)) >= c.rounding {
+		return false
+	}
+	c.noiselessSteps++
+	return c.width < c.freedom || 3*c.noiselessSteps > c.steps
+}
+
 func (c *Chain) load(p *Point) {
 	c.noise, c.scale, c.moved = p.Noise/c.noiseUnit, p.Scale/c.scaleUnit, shift{}
-	c.locals = p.Locals
+	copy(c.locals, p.Locals)
 	for k := range c.normal {
 		unit := c.units[c.shrunk+k]
 		c.priorMeans[k], c.priorSDs[k] = p.PriorMeans[k]/unit, p.PriorSDs[k]/unit
@@ -113,6 +123,7 @@ func (c *Chain) load(p *Point) {
 // residual is N(0, σ²), and back-substitution gives the coefficients.
 func (c *Chain) store(p *Point) {
 	p.Noise, p.Scale = c.noise*c.noiseUnit, c.scale*c.scaleUnit
+	copy(p.Locals, c.locals)
 	for j, coefficient := range c.coefficients {
 		p.Coefficients[j] = coefficient * c.units[j]
 	}

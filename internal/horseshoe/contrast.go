@@ -6,10 +6,8 @@ import (
 	"github.com/farrier/farrier/internal/vec"
 )
 
-// A signal can lie in the difference of two correlated columns, while neither
-// shows it alone. Updates of one column at a time would then all but never find
-// it, and every chain would agree on the wrong answer. So warm-up screens the
-// correlated pairs for such contrasts, and those that show one are updated jointly.
+// Warm-up screens the correlated pairs for a signal in their difference, a
+// contrast, and the pairs that show one are updated jointly.
 
 const (
 	maxContrasts    = 32

@@ -46,8 +46,9 @@ type Design struct {
 	scaleUnit float64
 	rounding  float64 // a residual this short is only rounding error
 
-	flat  []projection
-	pairs []pair
+	flat        []projection
+	pairs       []pair
+	dependences []dependence
 }
 
 // A projection is one step of Gram-Schmidt: the components, along one flat
@@ -86,7 +87,7 @@ func NewDesign(p Problem) (*Design, error) {
 	if err := d.rescale(p.Weights, before); err != nil {
 		return nil, err
 	}
-	d.findPairs()
+	d.findCollinear()
 	return d, nil
 }
 

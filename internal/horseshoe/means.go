@@ -111,7 +111,7 @@ func logLocalPrior(locals []float64, by float64) float64 {
 }
 
 // Adapt tunes the step sizes. Call it after each step of warm-up.
-func (m *Means) Adapt(_, _ int) {
+func (m *Means) Adapt(_ *Point, _, _ int) {
 	for k := range m.moves {
 		m.moves[k].sampler.Tune()
 	}

@@ -19,11 +19,12 @@ func (c *Chain) Disperse(p *Point) {
 	if c.globals.FreeNoise {
 		try(shift{1, c.globals.Power}, spread(1)/math.Sqrt(float64(c.freedom))/c.noise)
 	}
+	sparse := spread(2) * 5 / float64(c.shrunk+5) // T
 	if c.globals.FreeScale {
-		try(scaleOnly, spread(2)*5/float64(c.shrunk+5)/c.ratio())
+		try(scaleOnly, sparse/c.ratio())
 	}
 	for j := range c.locals {
-		c.locals[j] = c.draws.halfCauchy(1)[0]
+		c.locals[j] = c.draws.halfCauchy(1)[0] * min(1, sparse/c.ratio())
 		c.coefficients[j] = c.scale * c.locals[j] * c.rng.NormFloat64()
 	}
 	c.refreshResidual()
@@ -52,12 +53,11 @@ func (c *Chain) seedSignals() {
 		a.join(a.probe(slot), 1e-12*c.squares[c.focus.columns[slot]], 0) // a trace of prior keeps duplicates apart
 	}
 	variance := max(0, a.misfit(c.residual, a.whitened)) / float64(spare)
-	threshold := 3 + 5*c.rng.Float64()
 	var signals []int32
 	for i := c.normal; i < len(a.slots); i++ {
 		j, row := a.column(i), a.row(i)
 		estimate := c.coefficients[j] + vec.Dot(row, a.whitened[:len(row)])
-		if estimate*estimate > threshold*threshold*variance*vec.Dot(row, row) {
+		if estimate*estimate > c.seedThreshold*c.seedThreshold*variance*vec.Dot(row, row) {
 			c.locals[j], signals = math.Abs(estimate)/c.scale, append(signals, int32(j))
 		}
 	}
@@ -67,4 +67,31 @@ func (c *Chain) seedSignals() {
 	c.activateLarge()
 	a.close()
 	c.setFocus(nil)
+}
+
+// seedDependence does the same for any shape of data, from the design's
+// dependences. It puts into the fit the one that the residual follows most, if
+// that is significant, and reports whether it did. This is no valid move, so it
+// serves early warm-up only.
+func (c *Chain) seedDependence() bool {
+	var best dependence
+	var bestEstimate float64
+	for _, candidate := range c.dependences {
+		estimate := 0.0
+		for i, j := range candidate.columns {
+			estimate += candidate.weights[i] * vec.Dot(c.column(int(j)), c.residual)
+		}
+		if math.Abs(estimate) > math.Abs(bestEstimate) {
+			best, bestEstimate = candidate, estimate
+		}
+	}
+	if !(math.Abs(bestEstimate) > c.seedThreshold*c.noise) {
+		return false
+	}
+	for i, j := range best.columns {
+		c.setCoefficient(int(j), c.coefficients[j]+bestEstimate*best.weights[i])
+		c.locals[j] = max(c.locals[j], math.Abs(c.coefficients[j])/c.scale)
+		c.window.weights[j] = c.window.steps // which brings it into focus
+	}
+	return true
 }

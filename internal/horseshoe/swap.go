@@ -13,7 +13,9 @@ type swapMove struct {
 
 func newSwapMove(d *Design) swapMove { return swapMove{residual: make([]float64, d.rows)} }
 
-const swapsPerWalk = 2
+// A walk's length is random. Between two identical columns every swap is
+// accepted, so walks of one even length would always end where they began.
+const longestWalk = 3
 
 // swapActive lets signals hop between correlated columns without passing
 // through a state that has both or neither. Each walk starts from a member
@@ -51,7 +53,7 @@ func (c *Chain) walk(slot int) {
 	}
 	current := logLikelihood(here, c.coefficients[j], c.residual, a.whitened)
 
-	for range swapsPerWalk {
+	for range 1 + c.rng.IntN(longestWalk) {
 		choices := c.focus.neighbours[here.slot]
 		other := int(choices[c.rng.IntN(len(choices))])
 		m := int(c.focus.columns[other])

@@ -25,7 +25,8 @@ type tuning struct {
 	kneeSquares []float64 // by column: the s² at which it is as likely as not to be centred
 	entangled   bool      // the large columns explain most of most others
 
-	window window
+	seedThreshold float64 // the score at which warm-up starts a signal large; see seedSignals
+	window        window
 }
 
 // A window holds sums over a stretch of warm-up.
@@ -45,6 +46,8 @@ const (
 	focusWeight  = 0.04 // a column is promising, and in focus, if its mean weight clearly exceeds the prior's by this
 	focusOverlap = 0.3  // a column is in focus if the promising ones explain this share of it
 
+	maxSeeded = 8 // dependences, at each early retuning
+
 	kneeScale      = 0.85 // s√S at the knee
 	entangledShare = 0.4  // the S/‖x‖² that most columns are below when they are entangled
 )
@@ -53,14 +56,15 @@ const (
 func (c *Chain) startTuning() {
 	c.slots, c.window.weights = make([]int32, c.shrunk), make([]float64, c.shrunk)
 	c.kneeSquares, c.trust = slices.Repeat([]float64{1}, c.shrunk), 1
+	c.seedThreshold = 3 + 5*c.rng.Float64()
 	c.setFocus(nil)
 	c.schedule = c.newSchedule(1 / float64(c.shrunk))
 }
 
 // Adapt learns from the step just taken, number done of a warm-up of total
 // steps. It retunes at the end, at half of that, at a quarter and so on, each
-// time from the steps since the last.
-func (c *Chain) Adapt(done, total int) {
+// time from the steps since the last. It may also move p, the point that the step left.
+func (c *Chain) Adapt(p *Point, done, total int) {
 	c.rescale.global.Tune()
 	c.rescale.noise.Tune()
 	c.marginal.sampler.Tune()
@@ -75,14 +79,21 @@ func (c *Chain) Adapt(done, total int) {
 	}
 
 	end := total
-	for end > done && end >= 10 {
+	for end > done && end >= 16 {
 		end /= 2
 	}
-	if done == end {
-		c.retune()
-		clear(w.weights)
-		*w = window{weights: w.weights}
+	if done != end {
+		return
 	}
+	if done <= total/4 {
+		for seeded := 0; seeded < maxSeeded && c.seedDependence(); {
+			seeded++
+		}
+	}
+	c.retune()
+	clear(w.weights)
+	*w = window{weights: w.weights}
+	c.store(p)
 }
 
 func (c *Chain) retune() {
