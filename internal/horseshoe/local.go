@@ -53,7 +53,7 @@ type faintness struct{ maxInformation, maxScoreSquare float64 }
 
 const (
 	faintScale = 0.6 // the largest T√S
-	faintScore = 2.0 // the largest |Q| / (σ√S)
+	faintScore = 2.5 // the largest |Q| / (σ√S)
 )
 
 func newFaintness(noise, ratio float64) faintness {
@@ -64,8 +64,12 @@ func (f faintness) holds(e evidence) bool {
 	return e.information < f.maxInformation && e.score*e.score <= f.maxScoreSquare*e.information
 }
 
-// accepted reports whether u < eˣ. The bounds 1 + x ≤ eˣ and, for x ≤ 0,
-// eˣ ≤ 1 / (1 − x + x²/2) mostly spare the exponential.
+// accepted reports whether u < eˣ. Its cubic Taylor polynomial is a lower bound
+// on eˣ everywhere, which at x and −x mostly spares the exponential.
 func accepted(x, u float64) bool {
-	return u < 1+x || (x > 0 || u*(1+x*(x/2-1)) < 1) && u < math.Exp(x)
+	even, odd := 1+x*x/2, x*(1+x*x*(1.0/6))
+	if u < even+odd {
+		return true
+	}
+	return !(u*(even-odd) >= 1) && u < math.Exp(x)
 }

@@ -11,7 +11,7 @@ type schedule struct {
 }
 
 const (
-	roundShare    = 0.6 // the work of the later rounds, relative to the first with its sweeps
+	roundShare    = 0.7 // the work of the later rounds, relative to the first with its sweeps
 	maxRounds     = 32
 	marginalShare = 0.2 // the work of the marginal move, relative to all else, at most
 	denseColumns  = 64  // with this many s above 1, or half as many as rows, the marginal move pays

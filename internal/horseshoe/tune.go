@@ -37,10 +37,10 @@ type window struct {
 }
 
 const (
-	activeScale = 2.5 // the s‖x‖ above which integrating a column out pays
-	maxActive   = 10  // about how many are, besides strong signals; each column in focus costs |A|²
+	activeScale = 2.0 // the s‖x‖ above which integrating a column out pays
+	maxActive   = 12  // about how many are, besides strong signals; each column in focus costs |A|²
 
-	minFocus     = 40   // so few cost little, and catch correlations that warm-up barely saw
+	minFocus     = 64   // so few cost little, and catch correlations that warm-up barely saw
 	maxFocus     = 2048 // so that the inner products take at most 32 MB
 	maxPromising = 32   // columns whose correlates are brought into focus
 	focusWeight  = 0.04 // a column is promising, and in focus, if its mean weight clearly exceeds the prior's by this
