@@ -90,12 +90,10 @@ func TestStepsKeepTheResidualAndDoNotAllocate(t *testing.T) {
 		require.NoError(t, c.Step(p))
 		c.Adapt(p, done, 100)
 	}
-	c.marginalInterval, c.marginalAbove, c.rounds = 2, 0, 3
-	assert.Zero(t, testing.AllocsPerRun(1, func() {
-		for range 50 {
-			if err := c.Step(p); err != nil {
-				t.Fatal(err)
-			}
+	c.marginalInterval, c.denseAbove, c.rounds = 1, 0, 3
+	assert.Zero(t, testing.AllocsPerRun(50, func() {
+		if err := c.Step(p); err != nil {
+			t.Fatal(err)
 		}
 	}))
 	kept := append([]float64(nil), c.residual...)

@@ -74,10 +74,12 @@ func (c *Chain) Step(p *Point) error {
 			c.reflectNoise()
 		}
 	}
+	lowest := c.saturatedAbove
 	if c.steps++; c.steps%c.marginalInterval == 0 {
-		if err := c.moveMarginal(); err != nil {
-			return err
-		}
+		lowest = c.denseAbove
+	}
+	if err := c.moveMarginal(lowest); err != nil {
+		return err
 	}
 	if length := math.Sqrt(vec.Dot(c.residual, c.residual)); !(length <= math.MaxFloat64) {
 		return errors.New("the coefficients overflowed")

@@ -125,7 +125,7 @@ func (w world) invariance(replicates int, focus []int32, move func(*Chain) error
 		}
 		c := design.NewChain(rng, globals)
 		c.setFocus(focus)
-		c.cut, c.entangled, c.trust = 1, true, 0.7
+		c.cut, c.entangled, c.trust, c.lowestFloor = 1, true, 0.7, 0
 		for j := range c.kneeSquares {
 			c.kneeSquares[j] = 0.5 + float64(j%3)
 		}
@@ -153,10 +153,7 @@ func infallible(move func(*Chain)) func(*Chain) error {
 	return func(c *Chain) error { move(c); return nil }
 }
 
-func marginalMoveAlone(c *Chain) error {
-	c.marginalAbove = 0.5
-	return c.moveMarginal()
-}
+func marginalMoveAlone(c *Chain) error { return c.moveMarginal(0.5) }
 
 // pairsAlone updates every correlated pair, however faint its contrast.
 func pairsAlone(c *Chain) {

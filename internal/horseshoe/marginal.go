@@ -31,42 +31,35 @@ type marginalMove struct {
 const (
 	panelWidth      = 128
 	maxMarginalRows = 4096
-	maxCondition    = 1e10 // of M, so that its factor keeps six digits
+	weakestPivot    = 1e-9 // of M's factor, as a share of the diagonal; below it too few digits are left
 )
 
-// highestMarginal returns the T past which M is too ill-conditioned.
-func (c *Chain) highestMarginal() float64 {
-	trace := 0.0
-	for j, local := range c.locals {
-		trace += local * local * c.squares[j]
-	}
-	return math.Sqrt(maxCondition / trace)
-}
-
-func (c *Chain) moveMarginal() error {
-	ratio, lowest := c.ratio(), c.marginalAbove
+// moveMarginal acts only if T is above lowest.
+func (c *Chain) moveMarginal(lowest float64) error {
+	m, ratio := &c.marginal, c.ratio()
 	if ratio <= lowest {
 		return nil
 	}
-	highest := c.highestMarginal()
-	if ratio >= highest {
+	c.prepareMarginal()
+	startRoot, startMisfit := c.factorMarginal(ratio)
+	if math.IsInf(startRoot, 1) {
 		return nil
 	}
-	m := &c.marginal
-	c.prepareMarginal()
-	_, startMisfit := c.factorMarginal(ratio)
-
 	if c.globals.FreeScale {
 		// A free σ keeps rᵀM⁻¹r / σ² as it is. That shear has unit Jacobian in
 		// (log σ, log T), and is as good as integrating σ out.
 		var by shift
+		factoredAt := 0.0
 		logDensity := func(distance float64) float64 {
+			logRoot, misfit := startRoot, startMisfit
 			moved := ratio * math.Exp(distance)
-			if !(lowest < moved && moved < highest) {
+			if moved <= lowest {
 				return math.Inf(-1)
 			}
-			logRoot, misfit := c.factorMarginal(moved)
-			by = shift{scale: distance}
+			if distance != 0 || factoredAt != 0 {
+				logRoot, misfit = c.factorMarginal(moved)
+			}
+			by, factoredAt = shift{scale: distance}, distance
 			if c.globals.FreeNoise {
 				by = by.along(shift{1, 1}, math.Log(misfit/startMisfit)/2)
 			}
@@ -76,7 +69,9 @@ func (c *Chain) moveMarginal() error {
 		if err != nil {
 			return &ScaleError{Err: err}
 		}
-		logDensity(distance)
+		if distance != factoredAt {
+			logDensity(distance)
+		}
 		c.shiftBy(by)
 	}
 	c.drawAllCoefficients()
@@ -111,28 +106,39 @@ func (c *Chain) prepareMarginal() {
 			vec.Cross(m.product[i*n:], n, m.panel[i*panelWidth:], panelWidth, rows, m.panel, panelWidth, i+rows, vec.Padded(len(locals)))
 		}
 	}
+	// Nothing lies along the flat coefficients' directions, which would make M
+	// ill-conditioned at large T. A column along each, with λ = 1, changes only its determinant.
+	for k := range c.flat {
+		direction := c.column(c.width + k)
+		for i, x := range direction {
+			vec.Axpy(m.product[i*n:][:i+1], x, direction[:i+1])
+		}
+	}
 }
 
-// factorMarginal factors M at T = ratio, and returns log |M|^½ and rᵀM⁻¹r.
-// Below highestMarginal M is safely positive definite.
+// factorMarginal factors M at T = ratio, and returns log |M|^½ and rᵀM⁻¹r. Where M
+// cannot be factored well the first is +∞, which puts that point outside the move's region.
 func (c *Chain) factorMarginal(ratio float64) (logRoot, misfit float64) {
-	m, n := &c.marginal, c.rows
+	m, n, ratioSquare := &c.marginal, c.rows, ratio*ratio
 	for i := range n {
-		floats.ScaleTo(m.factor[i*n:][:i+1], ratio*ratio, m.product[i*n:][:i+1])
+		floats.ScaleTo(m.factor[i*n:][:i+1], ratioSquare, m.product[i*n:][:i+1])
 		m.factor[i*n+i]++
 	}
-	linalg.Cholesky(m.factor, n, n)
+	if linalg.Cholesky(m.factor, n, n) < weakestPivot {
+		return math.Inf(1), 1
+	}
 	diagonal := logsum.New()
 	for i := range n {
 		diagonal.Add(m.factor[i*n+i])
 	}
+	logRoot = diagonal.Value() - float64(len(c.flat))*math.Log1p(ratioSquare)/2
 	copy(m.work, m.target)
 	linalg.SolveLower(m.factor, n, m.work)
-	return diagonal.Value(), vec.Dot(m.work, m.work)
+	return logRoot, vec.Dot(m.work, m.work)
 }
 
-// drawAllCoefficients is the exact draw of Bhattacharya, Chakraborty and Mallick
-// (2016): simulate β₀ and data r₀ from the prior, and take β = β₀ + T²Λ²XᵀM⁻¹(r − r₀).
+// drawAllCoefficients is the exact draw of Bhattacharya, Chakraborty and Mallick (2016):
+// simulate β₀ and data r₀ from the prior, and take β = β₀ + T²Λ²XᵀM⁻¹(r − r₀).
 func (c *Chain) drawAllCoefficients() {
 	m := &c.marginal
 	for i, r := range m.target {
@@ -144,9 +150,10 @@ func (c *Chain) drawAllCoefficients() {
 	}
 	linalg.SolveLower(m.factor, c.rows, m.work)
 	linalg.SolveLowerTransposed(m.factor, c.rows, m.work)
+	copy(c.residual, m.target)
 	for j, local := range c.locals {
 		sd := c.ratio() * local
 		c.coefficients[j] += sd * sd * vec.Dot(c.column(j), m.work)
+		vec.Axpy(c.residual, -c.coefficients[j], c.column(j))
 	}
-	c.refreshResidual()
 }

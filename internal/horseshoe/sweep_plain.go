@@ -43,7 +43,7 @@ const tailFloor = 0.25
 // prior, but one with both the old and the new s below tailFloor is rejected
 // unseen. That rule is symmetric, so each update is still a Metropolis step.
 func (c *Chain) sweepTail() {
-	floor, halfPrecision := tailFloor/c.ratio(), 0.5/(c.noise*c.noise)
+	floor, halfPrecision := max(tailFloor/c.ratio(), c.lowestFloor), 0.5/(c.noise*c.noise)
 	previous, change := c.response, 0.0
 	var chosen [batch]int32
 	for start := 0; start < c.shrunk; start += batch {

@@ -46,6 +46,8 @@ const (
 	focusWeight  = 0.04 // a column is promising, and in focus, if its mean weight clearly exceeds the prior's by this
 	focusOverlap = 0.3  // a column is in focus if the promising ones explain this share of it
 
+	tiny = 1e-100 // keeps ratios finite for a column of zeros
+
 	maxSeeded = 8 // dependences, at each early retuning
 
 	kneeScale      = 0.85 // s√S at the knee
@@ -58,7 +60,7 @@ func (c *Chain) startTuning() {
 	c.kneeSquares, c.trust = slices.Repeat([]float64{1}, c.shrunk), 1
 	c.seedThreshold = 3 + 5*c.rng.Float64()
 	c.setFocus(nil)
-	c.schedule = c.newSchedule(1 / float64(c.shrunk))
+	c.schedule = c.newSchedule(1/float64(c.shrunk), 1)
 }
 
 // Adapt learns from the step just taken, number done of a warm-up of total
@@ -108,17 +110,19 @@ func (c *Chain) retune() {
 		strengths[j] = c.ratio() * local * math.Sqrt(c.squares[j])
 	}
 	information := c.informationBeside(largest(strengths, maxIntegrated, 1))
-	overlapping := 0
+	shares := make([]float64, c.shrunk)
 	for j, square := range c.squares[:c.shrunk] {
-		c.kneeSquares[j] = min(kneeScale*kneeScale/information[j], 1e100)
-		overlapping += oneIf(information[j] < entangledShare*square)
+		c.kneeSquares[j] = kneeScale * kneeScale / (information[j] + tiny)
+		shares[j] = (information[j] + tiny) / (square + tiny)
 	}
-	c.entangled = 2*overlapping > c.shrunk
+	slices.Sort(shares)
+	unexplained := shares[len(shares)/2]
+	c.entangled = unexplained < entangledShare
 
 	c.contrasts = c.chooseContrasts()
 	c.setFocus(c.chooseFocus(ratio, information))
 	c.cut = c.chooseCut(ratio, strengths)
-	c.schedule = c.newSchedule(ratio)
+	c.schedule = c.newSchedule(ratio, unexplained)
 }
 
 // chooseFocus picks the columns that showed signs of a signal, and those correlated with them.
@@ -147,8 +151,7 @@ func (c *Chain) chooseFocus(ratio float64, besideLarge []float64) []int32 {
 // chooseCut admits about maxActive columns of the focus under the prior, and
 // never many more, however many signals there are. It overwrites strengths.
 func (c *Chain) chooseCut(ratio float64, strengths []float64) float64 {
-	share := min(1, maxActive/float64(len(c.focus.columns)+1))
-	cut := max(activeScale/ratio, 1/math.Tan(share*math.Pi/2))
+	cut := max(activeScale/ratio, priorExceeds(maxActive/float64(len(c.focus.columns)+1)))
 	for _, j := range c.outside {
 		strengths[j] = 0
 	}
