@@ -7,6 +7,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"math"
 	"os"
 	"path/filepath"
 	"runtime"
@@ -105,11 +106,12 @@ func (b *bench) growth() error {
 }
 
 // iteration returns the seconds that one takes, and the bytes in use afterwards.
+// τ is fixed for the true number of signals, so that every size is in the same sparse regime.
 func (b *bench) iteration(s simulation) (seconds, heap float64, err error) {
 	const draws = 20
 	thin := 5 + 200_000/s.columns
 	config := sampler.Config{Chains: 1, Threads: 1, Warmup: 200, Draws: draws, Thin: thin}
-	stream, err := regress.NewStream(s.columns, regress.Options{Sampler: config})
+	stream, err := regress.NewStream(s.columns, regress.Options{Tau: float64(s.signals) / float64(s.columns) / math.Sqrt(float64(s.rows)), Sampler: config})
 	if err != nil {
 		return 0, 0, err
 	}
