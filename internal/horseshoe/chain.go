@@ -81,7 +81,7 @@ func (c *Chain) Step(p *Point) error {
 	if err := c.moveMarginal(lowest); err != nil {
 		return err
 	}
-	if length := math.Sqrt(vec.Dot(c.residual, c.residual)); !(length <= math.MaxFloat64) {
+	if !(vec.Dot(c.residual, c.residual) <= math.MaxFloat64) {
 		return errors.New("the coefficients overflowed")
 	}
 	if c.fitsExactly() {
@@ -139,8 +139,13 @@ func (c *Chain) store(p *Point) {
 
 func (c *Chain) refreshResidual() {
 	copy(c.residual, c.response)
-	for j, coefficient := range c.coefficients {
-		vec.Axpy(c.residual, -coefficient, c.column(j))
+	c.subtractFit(c.residual, 0)
+}
+
+// subtractFit takes from dst the part of Xβ that the columns from first on make.
+func (c *Chain) subtractFit(dst []float64, first int) {
+	for j := first; j < c.width; j++ {
+		vec.Axpy(dst, -c.coefficients[j], c.column(j))
 	}
 }
 

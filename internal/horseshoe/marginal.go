@@ -86,9 +86,7 @@ func (c *Chain) prepareMarginal() {
 		m.target, m.work = make([]float64, n), make([]float64, n)
 	}
 	copy(m.target, c.response)
-	for j := c.shrunk; j < c.width; j++ {
-		vec.Axpy(m.target, -c.coefficients[j], c.column(j))
-	}
+	c.subtractFit(m.target, c.shrunk)
 	clear(m.product)
 	for start := 0; start < c.shrunk; start += panelWidth {
 		locals := c.locals[start:min(start+panelWidth, c.shrunk)]

@@ -17,7 +17,8 @@ import (
 // against T. A column that the prior rules is not: it keeps λⱼ, and βⱼ grows with
 // φ. Which is which is an auxiliary variable, drawn afresh each time: centred with
 // probability λⱼ² / (λⱼ² + kneeⱼ²). Where columns are entangled, the largest
-// centred ones are also integrated out. No evaluation of the density touches X.
+// centred ones are also integrated out. Unless some coefficients have Normal
+// priors, no evaluation of the density touches X.
 type scaleMove struct {
 	global, noise slice.Sampler
 	moves         int
@@ -117,9 +118,7 @@ func (c *Chain) sumUncentred() {
 	if 2*len(m.centred) < c.shrunk {
 		copy(m.fitted, c.response)
 		vec.Axpy(m.fitted, -1, c.residual)
-		for j := c.shrunk; j < c.width; j++ {
-			vec.Axpy(m.fitted, -c.coefficients[j], c.column(j))
-		}
+		c.subtractFit(m.fitted, c.shrunk)
 		for _, held := range m.centred {
 			vec.Axpy(m.fitted, -held.coefficient, c.column(int(held.column)))
 		}
