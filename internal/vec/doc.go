@@ -11,7 +11,8 @@
 // reach by padding with zeros, and at most the stride. The number of rows is
 // arbitrary, zero included.
 //
-// A [Stream] fills slices with uniform, half-Cauchy and normal draws.
+// A [Stream] fills slices with uniform, half-Cauchy and normal draws. A [Rough]
+// is a matrix in float32.
 //
 // The elementwise kernels ([Add], [Sub], [Mul], [Div], [MulAdd], [Affine], [Exp],
 // [Log], [Log1p] and [Softplus]) take slices of any one length, and an output may

@@ -5978,3 +5978,567 @@ done357:
 	MOVSD X1, sumX+176(FP)
 	MOVSD X2, sumY+184(FP)
 	RET
+
+// func roughDotsAVX2(dst []float64, a []float32, x []float32)
+// Requires: AVX, FMA3
+TEXT ·roughDotsAVX2(SB), NOSPLIT, $0-72
+	MOVQ dst_base+0(FP), AX
+	MOVQ a_base+24(FP), CX
+	MOVQ x_len+56(FP), DX
+	SHLQ $0x02, DX
+	LEAQ (DX)(DX*2), BX
+	MOVQ dst_len+8(FP), SI
+	CMPQ SI, $+8
+	JL   done359
+
+loop358:
+	MOVQ   x_base+48(FP), DI
+	LEAQ   (CX)(DX*4), R8
+	VXORPD X0, X0, X0
+	VXORPD X1, X1, X1
+	VXORPD X2, X2, X2
+	VXORPD X3, X3, X3
+	VXORPD X4, X4, X4
+	VXORPD X5, X5, X5
+	VXORPD X6, X6, X6
+	VXORPD X7, X7, X7
+	MOVQ   x_len+56(FP), R9
+	CMPQ   R9, $+8
+	JL     done361
+
+loop360:
+	VMOVUPS     (DI), Y15
+	VFMADD231PS (CX), Y15, Y0
+	VFMADD231PS (R8), Y15, Y4
+	VFMADD231PS (CX)(DX*1), Y15, Y1
+	VFMADD231PS (R8)(DX*1), Y15, Y5
+	VFMADD231PS (CX)(DX*2), Y15, Y2
+	VFMADD231PS (R8)(DX*2), Y15, Y6
+	VFMADD231PS (CX)(BX*1), Y15, Y3
+	VFMADD231PS (R8)(BX*1), Y15, Y7
+	ADDQ        $+32, DI
+	ADDQ        $+32, CX
+	ADDQ        $+32, R8
+	SUBQ        $+8, R9
+	CMPQ        R9, $+8
+	JGE         loop360
+
+done361:
+	LEAQ         (R8)(BX*1), CX
+	VHADDPS      Y1, Y0, Y0
+	VHADDPS      Y3, Y2, Y2
+	VHADDPS      Y5, Y4, Y4
+	VHADDPS      Y7, Y6, Y6
+	VHADDPS      Y2, Y0, Y0
+	VHADDPS      Y6, Y4, Y4
+	VPERM2F128   $0x21, Y4, Y0, Y1
+	VBLENDPD     $0x0c, Y4, Y0, Y0
+	VADDPS       Y1, Y0, Y0
+	VCVTPS2PD    X0, Y15
+	VMOVUPD      Y15, (AX)
+	VEXTRACTF128 $0x01, Y0, X15
+	VCVTPS2PD    X15, Y15
+	VMOVUPD      Y15, 32(AX)
+	ADDQ         $+64, AX
+	SUBQ         $+8, SI
+	CMPQ         SI, $+8
+	JGE          loop358
+
+done359:
+	VZEROUPPER
+	RET
+
+// func roughCombineAVX2(dst []float64, a []float32, rows []int32, weights []float32)
+// Requires: AVX, FMA3
+TEXT ·roughCombineAVX2(SB), NOSPLIT, $0-96
+	MOVQ dst_base+0(FP), AX
+	MOVQ a_base+24(FP), CX
+	MOVQ dst_len+8(FP), DX
+	MOVQ dst_len+8(FP), BX
+	SHLQ $0x02, BX
+	CMPQ DX, $+64
+	JL   done363
+
+loop362:
+	VXORPD X0, X0, X0
+	VXORPD X1, X1, X1
+	VXORPD X2, X2, X2
+	VXORPD X3, X3, X3
+	VXORPD X4, X4, X4
+	VXORPD X5, X5, X5
+	VXORPD X6, X6, X6
+	VXORPD X7, X7, X7
+	MOVQ   rows_base+48(FP), DI
+	MOVQ   weights_base+72(FP), R8
+	MOVQ   weights_len+80(FP), R9
+	CMPQ   R9, $+1
+	JL     done365
+
+loop364:
+	MOVLQSX      (DI), SI
+	IMULQ        BX, SI
+	ADDQ         CX, SI
+	VBROADCASTSS (R8), Y15
+	VFMADD231PS  (SI), Y15, Y0
+	VFMADD231PS  32(SI), Y15, Y1
+	VFMADD231PS  64(SI), Y15, Y2
+	VFMADD231PS  96(SI), Y15, Y3
+	VFMADD231PS  128(SI), Y15, Y4
+	VFMADD231PS  160(SI), Y15, Y5
+	VFMADD231PS  192(SI), Y15, Y6
+	VFMADD231PS  224(SI), Y15, Y7
+	ADDQ         $+4, DI
+	ADDQ         $+4, R8
+	SUBQ         $+1, R9
+	CMPQ         R9, $+1
+	JGE          loop364
+
+done365:
+	VCVTPS2PD    X0, Y15
+	VMOVUPD      Y15, (AX)
+	VEXTRACTF128 $0x01, Y0, X15
+	VCVTPS2PD    X15, Y15
+	VMOVUPD      Y15, 32(AX)
+	VCVTPS2PD    X1, Y15
+	VMOVUPD      Y15, 64(AX)
+	VEXTRACTF128 $0x01, Y1, X15
+	VCVTPS2PD    X15, Y15
+	VMOVUPD      Y15, 96(AX)
+	VCVTPS2PD    X2, Y15
+	VMOVUPD      Y15, 128(AX)
+	VEXTRACTF128 $0x01, Y2, X15
+	VCVTPS2PD    X15, Y15
+	VMOVUPD      Y15, 160(AX)
+	VCVTPS2PD    X3, Y15
+	VMOVUPD      Y15, 192(AX)
+	VEXTRACTF128 $0x01, Y3, X15
+	VCVTPS2PD    X15, Y15
+	VMOVUPD      Y15, 224(AX)
+	VCVTPS2PD    X4, Y15
+	VMOVUPD      Y15, 256(AX)
+	VEXTRACTF128 $0x01, Y4, X15
+	VCVTPS2PD    X15, Y15
+	VMOVUPD      Y15, 288(AX)
+	VCVTPS2PD    X5, Y15
+	VMOVUPD      Y15, 320(AX)
+	VEXTRACTF128 $0x01, Y5, X15
+	VCVTPS2PD    X15, Y15
+	VMOVUPD      Y15, 352(AX)
+	VCVTPS2PD    X6, Y15
+	VMOVUPD      Y15, 384(AX)
+	VEXTRACTF128 $0x01, Y6, X15
+	VCVTPS2PD    X15, Y15
+	VMOVUPD      Y15, 416(AX)
+	VCVTPS2PD    X7, Y15
+	VMOVUPD      Y15, 448(AX)
+	VEXTRACTF128 $0x01, Y7, X15
+	VCVTPS2PD    X15, Y15
+	VMOVUPD      Y15, 480(AX)
+	ADDQ         $+256, CX
+	ADDQ         $+512, AX
+	SUBQ         $+64, DX
+	CMPQ         DX, $+64
+	JGE          loop362
+
+done363:
+	CMPQ DX, $+56
+	JL   done367
+
+loop366:
+	VXORPD X0, X0, X0
+	VXORPD X1, X1, X1
+	VXORPD X2, X2, X2
+	VXORPD X3, X3, X3
+	VXORPD X4, X4, X4
+	VXORPD X5, X5, X5
+	VXORPD X6, X6, X6
+	MOVQ   rows_base+48(FP), DI
+	MOVQ   weights_base+72(FP), R8
+	MOVQ   weights_len+80(FP), R9
+	CMPQ   R9, $+1
+	JL     done369
+
+loop368:
+	MOVLQSX      (DI), SI
+	IMULQ        BX, SI
+	ADDQ         CX, SI
+	VBROADCASTSS (R8), Y15
+	VFMADD231PS  (SI), Y15, Y0
+	VFMADD231PS  32(SI), Y15, Y1
+	VFMADD231PS  64(SI), Y15, Y2
+	VFMADD231PS  96(SI), Y15, Y3
+	VFMADD231PS  128(SI), Y15, Y4
+	VFMADD231PS  160(SI), Y15, Y5
+	VFMADD231PS  192(SI), Y15, Y6
+	ADDQ         $+4, DI
+	ADDQ         $+4, R8
+	SUBQ         $+1, R9
+	CMPQ         R9, $+1
+	JGE          loop368
+
+done369:
+	VCVTPS2PD    X0, Y15
+	VMOVUPD      Y15, (AX)
+	VEXTRACTF128 $0x01, Y0, X15
+	VCVTPS2PD    X15, Y15
+	VMOVUPD      Y15, 32(AX)
+	VCVTPS2PD    X1, Y15
+	VMOVUPD      Y15, 64(AX)
+	VEXTRACTF128 $0x01, Y1, X15
+	VCVTPS2PD    X15, Y15
+	VMOVUPD      Y15, 96(AX)
+	VCVTPS2PD    X2, Y15
+	VMOVUPD      Y15, 128(AX)
+	VEXTRACTF128 $0x01, Y2, X15
+	VCVTPS2PD    X15, Y15
+	VMOVUPD      Y15, 160(AX)
+	VCVTPS2PD    X3, Y15
+	VMOVUPD      Y15, 192(AX)
+	VEXTRACTF128 $0x01, Y3, X15
+	VCVTPS2PD    X15, Y15
+	VMOVUPD      Y15, 224(AX)
+	VCVTPS2PD    X4, Y15
+	VMOVUPD      Y15, 256(AX)
+	VEXTRACTF128 $0x01, Y4, X15
+	VCVTPS2PD    X15, Y15
+	VMOVUPD      Y15, 288(AX)
+	VCVTPS2PD    X5, Y15
+	VMOVUPD      Y15, 320(AX)
+	VEXTRACTF128 $0x01, Y5, X15
+	VCVTPS2PD    X15, Y15
+	VMOVUPD      Y15, 352(AX)
+	VCVTPS2PD    X6, Y15
+	VMOVUPD      Y15, 384(AX)
+	VEXTRACTF128 $0x01, Y6, X15
+	VCVTPS2PD    X15, Y15
+	VMOVUPD      Y15, 416(AX)
+	ADDQ         $+224, CX
+	ADDQ         $+448, AX
+	SUBQ         $+56, DX
+	CMPQ         DX, $+56
+	JGE          loop366
+
+done367:
+	CMPQ DX, $+48
+	JL   done371
+
+loop370:
+	VXORPD X0, X0, X0
+	VXORPD X1, X1, X1
+	VXORPD X2, X2, X2
+	VXORPD X3, X3, X3
+	VXORPD X4, X4, X4
+	VXORPD X5, X5, X5
+	MOVQ   rows_base+48(FP), DI
+	MOVQ   weights_base+72(FP), R8
+	MOVQ   weights_len+80(FP), R9
+	CMPQ   R9, $+1
+	JL     done373
+
+loop372:
+	MOVLQSX      (DI), SI
+	IMULQ        BX, SI
+	ADDQ         CX, SI
+	VBROADCASTSS (R8), Y15
+	VFMADD231PS  (SI), Y15, Y0
+	VFMADD231PS  32(SI), Y15, Y1
+	VFMADD231PS  64(SI), Y15, Y2
+	VFMADD231PS  96(SI), Y15, Y3
+	VFMADD231PS  128(SI), Y15, Y4
+	VFMADD231PS  160(SI), Y15, Y5
+	ADDQ         $+4, DI
+	ADDQ         $+4, R8
+	SUBQ         $+1, R9
+	CMPQ         R9, $+1
+	JGE          loop372
+
+done373:
+	VCVTPS2PD    X0, Y15
+	VMOVUPD      Y15, (AX)
+	VEXTRACTF128 $0x01, Y0, X15
+	VCVTPS2PD    X15, Y15
+	VMOVUPD      Y15, 32(AX)
+	VCVTPS2PD    X1, Y15
+	VMOVUPD      Y15, 64(AX)
+	VEXTRACTF128 $0x01, Y1, X15
+	VCVTPS2PD    X15, Y15
+	VMOVUPD      Y15, 96(AX)
+	VCVTPS2PD    X2, Y15
+	VMOVUPD      Y15, 128(AX)
+	VEXTRACTF128 $0x01, Y2, X15
+	VCVTPS2PD    X15, Y15
+	VMOVUPD      Y15, 160(AX)
+	VCVTPS2PD    X3, Y15
+	VMOVUPD      Y15, 192(AX)
+	VEXTRACTF128 $0x01, Y3, X15
+	VCVTPS2PD    X15, Y15
+	VMOVUPD      Y15, 224(AX)
+	VCVTPS2PD    X4, Y15
+	VMOVUPD      Y15, 256(AX)
+	VEXTRACTF128 $0x01, Y4, X15
+	VCVTPS2PD    X15, Y15
+	VMOVUPD      Y15, 288(AX)
+	VCVTPS2PD    X5, Y15
+	VMOVUPD      Y15, 320(AX)
+	VEXTRACTF128 $0x01, Y5, X15
+	VCVTPS2PD    X15, Y15
+	VMOVUPD      Y15, 352(AX)
+	ADDQ         $+192, CX
+	ADDQ         $+384, AX
+	SUBQ         $+48, DX
+	CMPQ         DX, $+48
+	JGE          loop370
+
+done371:
+	CMPQ DX, $+40
+	JL   done375
+
+loop374:
+	VXORPD X0, X0, X0
+	VXORPD X1, X1, X1
+	VXORPD X2, X2, X2
+	VXORPD X3, X3, X3
+	VXORPD X4, X4, X4
+	MOVQ   rows_base+48(FP), DI
+	MOVQ   weights_base+72(FP), R8
+	MOVQ   weights_len+80(FP), R9
+	CMPQ   R9, $+1
+	JL     done377
+
+loop376:
+	MOVLQSX      (DI), SI
+	IMULQ        BX, SI
+	ADDQ         CX, SI
+	VBROADCASTSS (R8), Y15
+	VFMADD231PS  (SI), Y15, Y0
+	VFMADD231PS  32(SI), Y15, Y1
+	VFMADD231PS  64(SI), Y15, Y2
+	VFMADD231PS  96(SI), Y15, Y3
+	VFMADD231PS  128(SI), Y15, Y4
+	ADDQ         $+4, DI
+	ADDQ         $+4, R8
+	SUBQ         $+1, R9
+	CMPQ         R9, $+1
+	JGE          loop376
+
+done377:
+	VCVTPS2PD    X0, Y15
+	VMOVUPD      Y15, (AX)
+	VEXTRACTF128 $0x01, Y0, X15
+	VCVTPS2PD    X15, Y15
+	VMOVUPD      Y15, 32(AX)
+	VCVTPS2PD    X1, Y15
+	VMOVUPD      Y15, 64(AX)
+	VEXTRACTF128 $0x01, Y1, X15
+	VCVTPS2PD    X15, Y15
+	VMOVUPD      Y15, 96(AX)
+	VCVTPS2PD    X2, Y15
+	VMOVUPD      Y15, 128(AX)
+	VEXTRACTF128 $0x01, Y2, X15
+	VCVTPS2PD    X15, Y15
+	VMOVUPD      Y15, 160(AX)
+	VCVTPS2PD    X3, Y15
+	VMOVUPD      Y15, 192(AX)
+	VEXTRACTF128 $0x01, Y3, X15
+	VCVTPS2PD    X15, Y15
+	VMOVUPD      Y15, 224(AX)
+	VCVTPS2PD    X4, Y15
+	VMOVUPD      Y15, 256(AX)
+	VEXTRACTF128 $0x01, Y4, X15
+	VCVTPS2PD    X15, Y15
+	VMOVUPD      Y15, 288(AX)
+	ADDQ         $+160, CX
+	ADDQ         $+320, AX
+	SUBQ         $+40, DX
+	CMPQ         DX, $+40
+	JGE          loop374
+
+done375:
+	CMPQ DX, $+32
+	JL   done379
+
+loop378:
+	VXORPD X0, X0, X0
+	VXORPD X1, X1, X1
+	VXORPD X2, X2, X2
+	VXORPD X3, X3, X3
+	MOVQ   rows_base+48(FP), DI
+	MOVQ   weights_base+72(FP), R8
+	MOVQ   weights_len+80(FP), R9
+	CMPQ   R9, $+1
+	JL     done381
+
+loop380:
+	MOVLQSX      (DI), SI
+	IMULQ        BX, SI
+	ADDQ         CX, SI
+	VBROADCASTSS (R8), Y15
+	VFMADD231PS  (SI), Y15, Y0
+	VFMADD231PS  32(SI), Y15, Y1
+	VFMADD231PS  64(SI), Y15, Y2
+	VFMADD231PS  96(SI), Y15, Y3
+	ADDQ         $+4, DI
+	ADDQ         $+4, R8
+	SUBQ         $+1, R9
+	CMPQ         R9, $+1
+	JGE          loop380
+
+done381:
+	VCVTPS2PD    X0, Y15
+	VMOVUPD      Y15, (AX)
+	VEXTRACTF128 $0x01, Y0, X15
+	VCVTPS2PD    X15, Y15
+	VMOVUPD      Y15, 32(AX)
+	VCVTPS2PD    X1, Y15
+	VMOVUPD      Y15, 64(AX)
+	VEXTRACTF128 $0x01, Y1, X15
+	VCVTPS2PD    X15, Y15
+	VMOVUPD      Y15, 96(AX)
+	VCVTPS2PD    X2, Y15
+	VMOVUPD      Y15, 128(AX)
+	VEXTRACTF128 $0x01, Y2, X15
+	VCVTPS2PD    X15, Y15
+	VMOVUPD      Y15, 160(AX)
+	VCVTPS2PD    X3, Y15
+	VMOVUPD      Y15, 192(AX)
+	VEXTRACTF128 $0x01, Y3, X15
+	VCVTPS2PD    X15, Y15
+	VMOVUPD      Y15, 224(AX)
+	ADDQ         $+128, CX
+	ADDQ         $+256, AX
+	SUBQ         $+32, DX
+	CMPQ         DX, $+32
+	JGE          loop378
+
+done379:
+	CMPQ DX, $+24
+	JL   done383
+
+loop382:
+	VXORPD X0, X0, X0
+	VXORPD X1, X1, X1
+	VXORPD X2, X2, X2
+	MOVQ   rows_base+48(FP), DI
+	MOVQ   weights_base+72(FP), R8
+	MOVQ   weights_len+80(FP), R9
+	CMPQ   R9, $+1
+	JL     done385
+
+loop384:
+	MOVLQSX      (DI), SI
+	IMULQ        BX, SI
+	ADDQ         CX, SI
+	VBROADCASTSS (R8), Y15
+	VFMADD231PS  (SI), Y15, Y0
+	VFMADD231PS  32(SI), Y15, Y1
+	VFMADD231PS  64(SI), Y15, Y2
+	ADDQ         $+4, DI
+	ADDQ         $+4, R8
+	SUBQ         $+1, R9
+	CMPQ         R9, $+1
+	JGE          loop384
+
+done385:
+	VCVTPS2PD    X0, Y15
+	VMOVUPD      Y15, (AX)
+	VEXTRACTF128 $0x01, Y0, X15
+	VCVTPS2PD    X15, Y15
+	VMOVUPD      Y15, 32(AX)
+	VCVTPS2PD    X1, Y15
+	VMOVUPD      Y15, 64(AX)
+	VEXTRACTF128 $0x01, Y1, X15
+	VCVTPS2PD    X15, Y15
+	VMOVUPD      Y15, 96(AX)
+	VCVTPS2PD    X2, Y15
+	VMOVUPD      Y15, 128(AX)
+	VEXTRACTF128 $0x01, Y2, X15
+	VCVTPS2PD    X15, Y15
+	VMOVUPD      Y15, 160(AX)
+	ADDQ         $+96, CX
+	ADDQ         $+192, AX
+	SUBQ         $+24, DX
+	CMPQ         DX, $+24
+	JGE          loop382
+
+done383:
+	CMPQ DX, $+16
+	JL   done387
+
+loop386:
+	VXORPD X0, X0, X0
+	VXORPD X1, X1, X1
+	MOVQ   rows_base+48(FP), DI
+	MOVQ   weights_base+72(FP), R8
+	MOVQ   weights_len+80(FP), R9
+	CMPQ   R9, $+1
+	JL     done389
+
+loop388:
+	MOVLQSX      (DI), SI
+	IMULQ        BX, SI
+	ADDQ         CX, SI
+	VBROADCASTSS (R8), Y15
+	VFMADD231PS  (SI), Y15, Y0
+	VFMADD231PS  32(SI), Y15, Y1
+	ADDQ         $+4, DI
+	ADDQ         $+4, R8
+	SUBQ         $+1, R9
+	CMPQ         R9, $+1
+	JGE          loop388
+
+done389:
+	VCVTPS2PD    X0, Y15
+	VMOVUPD      Y15, (AX)
+	VEXTRACTF128 $0x01, Y0, X15
+	VCVTPS2PD    X15, Y15
+	VMOVUPD      Y15, 32(AX)
+	VCVTPS2PD    X1, Y15
+	VMOVUPD      Y15, 64(AX)
+	VEXTRACTF128 $0x01, Y1, X15
+	VCVTPS2PD    X15, Y15
+	VMOVUPD      Y15, 96(AX)
+	ADDQ         $+64, CX
+	ADDQ         $+128, AX
+	SUBQ         $+16, DX
+	CMPQ         DX, $+16
+	JGE          loop386
+
+done387:
+	CMPQ DX, $+8
+	JL   done391
+
+loop390:
+	VXORPD X0, X0, X0
+	MOVQ   rows_base+48(FP), DI
+	MOVQ   weights_base+72(FP), R8
+	MOVQ   weights_len+80(FP), R9
+	CMPQ   R9, $+1
+	JL     done393
+
+loop392:
+	MOVLQSX      (DI), SI
+	IMULQ        BX, SI
+	ADDQ         CX, SI
+	VBROADCASTSS (R8), Y15
+	VFMADD231PS  (SI), Y15, Y0
+	ADDQ         $+4, DI
+	ADDQ         $+4, R8
+	SUBQ         $+1, R9
+	CMPQ         R9, $+1
+	JGE          loop392
+
+done393:
+	VCVTPS2PD    X0, Y15
+	VMOVUPD      Y15, (AX)
+	VEXTRACTF128 $0x01, Y0, X15
+	VCVTPS2PD    X15, Y15
+	VMOVUPD      Y15, 32(AX)
+	ADDQ         $+32, CX
+	ADDQ         $+64, AX
+	SUBQ         $+8, DX
+	CMPQ         DX, $+8
+	JGE          loop390
+
+done391:
+	VZEROUPPER
+	RET

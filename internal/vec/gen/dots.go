@@ -27,7 +27,6 @@ func (t target) rowDots() {
 }
 
 func (t target) rowDotsAt() {
-	const indexSize = 4
 	t.begin("rowDotsAt", "func(dst, a []float64, stride int, rows []int32, x []float64)")
 	a, stride, indices := base("a"), byteStride("stride"), base("rows")
 	t.dotsOfRows(

@@ -1,5 +1,5 @@
 // Gen writes the amd64 assembly of package vec. Each kernel is described once and
-// emitted for every vector width, or for AVX2 alone if it is an elementwise one.
+// emitted for every vector width, or for AVX2 alone if it is an elementwise or a float32 one.
 // Run it with go generate in that package.
 // After a change, on a machine without AVX-512, also run test-avx512.sh.
 package main
@@ -38,5 +38,7 @@ func main() {
 	avx2.log1p()
 	avx2.softplus()
 	avx2.springs()
+	avx2.roughDots()
+	avx2.roughCombine()
 	build.Generate()
 }

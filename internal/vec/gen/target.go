@@ -8,6 +8,7 @@ import (
 
 const (
 	floatSize = 8 // bytes
+	indexSize = 4
 	pad       = 8 // vec.Pad
 )
 

@@ -1,0 +1,104 @@
+package vec
+
+import "math"
+
+// A Rough is a matrix rounded to float32, whose products cost half as much and hold about six
+// digits. It serves proposals that something exact then tests. It is not safe for concurrent use.
+type Rough struct {
+	rows, width int       // both padded
+	data        []float32 // a row at a time
+	factors     []float32 // the vector of the product in hand
+	picked      []int32
+}
+
+// NewRough returns a matrix with no columns, and room for the given number.
+func NewRough(rows, room int) *Rough {
+	rows, room = Padded(rows), Padded(room)
+	return &Rough{rows: rows, data: make([]float32, rows*room), factors: make([]float32, max(rows, room)), picked: make([]int32, rows)}
+}
+
+// Set replaces the columns, each of which has the padded number of rows. It pads their number with zeros.
+func (r *Rough) Set(columns int, column func(j int) []float64) {
+	r.width = Padded(columns)
+	data := r.data[:r.rows*r.width]
+	for start := 0; start+Pad <= columns; start += Pad {
+		a, b, c, d := column(start)[:r.rows], column(start + 1)[:r.rows], column(start + 2)[:r.rows], column(start + 3)[:r.rows]
+		e, f, g, h := column(start + 4)[:r.rows], column(start + 5)[:r.rows], column(start + 6)[:r.rows], column(start + 7)[:r.rows]
+		for i := range a {
+			row := (*[Pad]float32)(data[i*r.width+start:])
+			row[0], row[1], row[2], row[3] = float32(a[i]), float32(b[i]), float32(c[i]), float32(d[i])
+			row[4], row[5], row[6], row[7] = float32(e[i]), float32(f[i]), float32(g[i]), float32(h[i])
+		}
+	}
+	for j := columns &^ (Pad - 1); j < r.width; j++ {
+		if j < columns {
+			for i, x := range column(j)[:r.rows] {
+				data[i*r.width+j] = float32(x)
+			}
+			continue
+		}
+		for i := range r.rows {
+			data[i*r.width+j] = 0
+		}
+	}
+}
+
+// RowDots sets dst, which has the padded number of rows, to the matrix times x.
+func (r *Rough) RowDots(dst, x []float64) {
+	if len(dst) != r.rows || Padded(len(x)) != r.width {
+		panic(badLength)
+	}
+	factors := r.factors[:r.width]
+	for j, value := range x {
+		factors[j] = float32(value)
+	}
+	clear(factors[len(x):])
+	if active >= avx2 {
+		roughDotsAVX2(dst, r.data, factors)
+	} else {
+		roughDotsGo(dst, r.data, factors)
+	}
+}
+
+// Combine sets dst, which has the padded number of columns, to the sum of weights[i]
+// times row i. It skips the rows whose weights are no larger than least, and NaN ones.
+func (r *Rough) Combine(dst, weights []float64, least float64) {
+	if len(dst) != r.width || len(weights) != r.rows {
+		panic(badLength)
+	}
+	picked, factors, count := r.picked, r.factors, 0
+	for i, weight := range weights {
+		picked[count], factors[count] = int32(i), float32(weight)
+		if math.Abs(weight) > least {
+			count++
+		}
+	}
+	if active >= avx2 {
+		roughCombineAVX2(dst, r.data, picked[:count], factors[:count])
+	} else {
+		roughCombineGo(dst, r.data, picked[:count], factors[:count])
+	}
+}
+
+func roughDotsGo(dst []float64, a, x []float32) {
+	for i := range dst {
+		var s0, s1, s2, s3 float32
+		row := a[i*len(x):][:len(x)]
+		for j := 0; j < len(x); j += 4 {
+			u, v := (*[4]float32)(row[j:j+4]), (*[4]float32)(x[j:j+4])
+			s0, s1, s2, s3 = s0+u[0]*v[0], s1+u[1]*v[1], s2+u[2]*v[2], s3+u[3]*v[3]
+		}
+		dst[i] = float64(s0 + s1 + s2 + s3)
+	}
+}
+
+func roughCombineGo(dst []float64, a []float32, rows []int32, weights []float32) {
+	for j := 0; j < len(dst); j += 4 {
+		var s0, s1, s2, s3 float32
+		for i, w := range weights {
+			u := (*[4]float32)(a[int(rows[i])*len(dst)+j:])
+			s0, s1, s2, s3 = s0+w*u[0], s1+w*u[1], s2+w*u[2], s3+w*u[3]
+		}
+		dst[j], dst[j+1], dst[j+2], dst[j+3] = float64(s0), float64(s1), float64(s2), float64(s3)
+	}
+}
