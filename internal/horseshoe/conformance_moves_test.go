@@ -92,6 +92,20 @@ func TestConformanceLaplaceScalesKeepTheJointDistribution(t *testing.T) {
 	})
 }
 
+func TestConformanceJointMoveKeepsTheJointDistribution(t *testing.T) {
+	plain := world{rows: 7, shrunk: 6, normal: 2, globals: bothFree}.of(Binomial)
+	heldScale := world{rows: 7, shrunk: 6, logScale: 0.5}.of(Binomial).regularised()
+	checkInvariance(t, []invarianceCase{
+		{"every column", binomialWorld, nil, jointAlone, droppedJacobian},
+		{"counts and the horseshoe+", countWorld.plus(), nil, jointAlone, forgottenPlus},
+		{"no slab", plain, nil, jointAlone, droppedJacobian},
+		{"a held scale", heldScale, nil, jointAlone, droppedSlabJacobian},
+		{"bundles", wideBinomial, nil, jointBundled, droppedJacobian},
+		{"bundles of the horseshoe+", wideBinomial.plus(), nil, jointBundled, forgottenPlus},
+	})
+	assert.Error(t, wideBinomial.invariance(variantReplicates, nil, jointOfAnyMembers), "the planted mistake went unnoticed")
+}
+
 func TestConformanceDualMovesAndWholeStepsKeepTheJointDistribution(t *testing.T) {
 	some := []int32{0, 2, 3}
 	checkInvariance(t, []invarianceCase{
@@ -126,6 +140,7 @@ func TestConformanceEachVariantMoveMatchesQuadrature(t *testing.T) {
 		{"dispersion", counts, moves(gaussianMoves), dispersionAlone, droppedShapeJacobian},
 		{"weights", counts, moves(dispersionAlone), gaussianMoves, wrongOutcomes},
 		{"Hamiltonian", classes, moves(gaussianMoves), hamiltonianAlone, wrongScale},
+		{"joint", classes, moves(gaussianMoves), jointAlone, droppedJacobian},
 		{"block sweep", classes, moves(gaussianMoves), blockSweepAlone, forgottenSlab},
 		{"sweep outside the block", classes, moves(gaussianMoves), outsideAlone, forgottenSlab},
 		{"block scale", classes, moves(gaussianMoves), blockScaleAlone, droppedJacobian},

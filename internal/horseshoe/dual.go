@@ -30,6 +30,7 @@ type dualMove struct {
 	members       []int32
 	stride        int       // room for I and the flat columns
 	panel, scaled []float64 // those columns a row at a time, and a band of rows times the prior variances
+	holdsAll      bool      // the panel has every column already
 	variances     []float64
 	standardised  []float64 // by shrunk column: β over its prior sd, or 0 in I
 	rest          []float64 // by shrunk column: β outside I
@@ -52,6 +53,7 @@ const (
 	maxDualRows = 1024
 	dualWalks   = 3
 	dualBand    = 12   // rows of K that are made at once
+	usualSlab   = 3    // on the predictor's scale; a wider one slows the joint move, and not this one
 	weakestDual = 1e-7 // as weakestPivot
 
 	// The move's work, relative to all else, at most: when the typical φ is in its region, and when not.
@@ -79,9 +81,9 @@ func newDualMove(d *Design) *dualMove {
 	return m
 }
 
-// retune places the region where half as many columns as rows would each matter by itself,
-// and reports whether the typical φ lies in it.
-func (m *dualMove) retune(c *Chain, g *logit, work float64) (dense bool) {
+// retune reports whether the typical φ is dense: half as many columns as rows would each matter by itself.
+// The region starts there. Under a slab the joint move is the faster until the columns are crowded, so it starts no lower.
+func (m *dualMove) retune(c *Chain, g *logit, typical *scales, work float64) (dense bool) {
 	n, p := float64(g.count), float64(c.shrunk)
 	byLocal := largest(c.locals, dualWidth(g.count), 0)
 	if m.lowestLocal = 0; len(byLocal) < c.shrunk {
@@ -89,8 +91,11 @@ func (m *dualMove) retune(c *Chain, g *logit, work float64) (dense bool) {
 	}
 	m.lowestScale = 1 / (c.locals[byLocal[g.count/2]] * math.Sqrt(vec.Sum(g.totals)/(4*n)))
 	workload := float64(sparseWorkload)
-	if dense = math.Exp(c.logRatio)*c.noise > m.lowestScale; dense {
+	if dense = typical.scale > m.lowestScale; dense {
 		workload = denseWorkload
+	}
+	if c.globals.Regularised {
+		m.lowestScale = max(m.lowestScale, min(typical.slab, usualSlab*math.Sqrt(n))*crowded(c))
 	}
 	m.turn.share = workload * work / ((dualWalks+1)*(n*n*float64(len(byLocal))/4+n*p) + n*n*n)
 	return dense
@@ -126,7 +131,10 @@ func (m *dualMove) open(c *Chain) bool {
 	if len(m.members) < source.count {
 		return false
 	}
-	m.pack(source)
+	if whole := len(m.members) == c.shrunk; !whole || !m.holdsAll {
+		m.pack(source)
+		m.holdsAll = whole
+	}
 	vec.Add(m.fit, l.predictor, source.response)
 	for j := c.shrunk; j < c.width; j++ {
 		vec.Axpy(m.fit, -c.coefficients[j], source.column(j))
@@ -184,8 +192,10 @@ func (m *dualMove) factor(c *Chain, s *scales, state *dualState) bool {
 		diagonal.Add(state.factor[i*n+i])
 	}
 	state.logRoot = diagonal.Value() - float64(len(source.flat))*math.Log(m.variances[0])/2
-	m.findRest(c, s)
-	vec.Combine(state.outside, source.data, source.rows, m.rest)
+	if clear(state.outside); len(m.members) < c.shrunk {
+		m.findRest(c, s)
+		vec.Combine(state.outside, source.data, source.rows, m.rest)
+	}
 	return true
 }
 
@@ -216,7 +226,7 @@ func (s *dualState) solve(source *Design, x []float64) {
 // moveScale is a Metropolis step in φ, in which f grows with K's geometric mean sd and so keeps its signs.
 func (m *dualMove) moveScale(c *Chain, g *logit) (accepted bool) {
 	l, source := c.latent, c.latent.source
-	distance, logJacobian := lengthen(m.walk.propose(c.rng), c.scale/(c.slab*m.crowdedAt(c)))
+	distance, logJacobian := lengthen(m.walk.propose(c.rng), c.scale/(c.slab*m.levelsOffAt(c)))
 	by, moved := shift{scale: distance}, c.scales
 	moved.shiftBy(by)
 	logRatio, growth := math.Inf(-1), 0.0
@@ -237,13 +247,16 @@ func (m *dualMove) moveScale(c *Chain, g *logit) (accepted bool) {
 	return accepted
 }
 
-// crowdedAt returns the φ/c beyond which K changes ever less with φ. If I holds every column,
-// that is where the slab bounds twice as many as there are rows. Otherwise it must bound most of the rest too.
-func (m *dualMove) crowdedAt(c *Chain) float64 {
+// crowded returns the φ/c at which the slab bounds twice as many columns as there are rows.
+func crowded(c *Chain) float64 { return math.Pi * float64(c.latent.source.count) / float64(c.shrunk) }
+
+// levelsOffAt returns the φ/c beyond which K changes ever less with φ. If I holds every
+// column, that is where it is crowded. Otherwise the slab must bound most of the rest too.
+func (m *dualMove) levelsOffAt(c *Chain) float64 {
 	if m.lowestLocal > 0 {
 		return 1
 	}
-	return math.Pi * float64(c.latent.source.count) / float64(c.shrunk)
+	return crowded(c)
 }
 
 // lengthen turns a step of the walk into one in log x, which is longer by about √(1 + x).

@@ -108,7 +108,7 @@ func (s shift) ratio() float64 { return s.scale - s.noise }
 const farthest = 30
 
 func (s shift) absurd() bool {
-	return max(math.Abs(s.noise), math.Abs(s.scale), math.Abs(s.slab)) > farthest
+	return !(max(math.Abs(s.noise), math.Abs(s.scale), math.Abs(s.slab)) <= farthest)
 }
 
 var (

@@ -147,16 +147,16 @@ const (
 	outsideInflation = 8 // above this, the columns outside the block are swept too
 )
 
-// retune fits the approximation and chooses the block. The moves get more of
-// the work the more the latent weights exceed the curvature, unless the
-// posterior lies mostly where the dual move does better.
-func (m *laplace) retune(c *Chain, work float64, dense bool) {
+// retune fits the approximation and chooses the block. It returns the factor by which
+// the latent weights exceed the curvature. The larger that is the more work the moves get,
+// unless the posterior is dense, where the joint and dual moves do better.
+func (m *laplace) retune(c *Chain, work float64, dense bool) (inflation float64) {
 	sums, source := &m.sums, c.latent.source
 	for i := range source.count {
 		m.curvatures[i] = max(sums.curvatures[i]/sums.steps, 1e-12*source.rowWeights[i])
 		m.intercepts[i] = (sums.scores[i] + m.curvatures[i]*sums.predictors[i]) / sums.steps
 	}
-	inflation := sums.weights / sums.steps / vec.Sum(m.curvatures)
+	inflation = sums.weights / sums.steps / vec.Sum(m.curvatures)
 	m.noise, sums.steps, sums.weights = c.noise, 0, 0
 	clear(sums.curvatures)
 	clear(sums.scores)
@@ -179,4 +179,5 @@ func (m *laplace) retune(c *Chain, work float64, dense bool) {
 		pass += float64(len(m.full.outside)) * (60*rows + 2000)
 	}
 	m.turn.share = min(max(inflation-1, 0.1), 3) * work / pass
+	return inflation
 }

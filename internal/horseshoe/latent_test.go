@@ -39,7 +39,7 @@ func TestVariantStepsDoNotAllocate(t *testing.T) {
 		family       Family
 		rows, shrunk int
 		intercept    float64
-	}{{Gaussian, 20, 80, 0}, {StudentT, 20, 80, 0}, {Binomial, 20, 80, 0}, {Binomial, 100, 5, 0}, {NegativeBinomial, 40, 70, 9}} {
+	}{{Gaussian, 20, 80, 0}, {StudentT, 20, 80, 0}, {Binomial, 20, 80, 0}, {Binomial, 20, 800, 0}, {Binomial, 100, 5, 0}, {NegativeBinomial, 40, 70, 9}} {
 		columns, y := simulated(c.family, c.rows, c.shrunk, c.intercept)
 		chain, p := model{Problem: withIntercept(c.family, columns, y), globalScale: 0.3, regularised: true, plus: true}.start(t)
 		record(t, chain, p, 60, 20, lineStatistics)

@@ -1,13 +1,11 @@
 package horseshoe
 
 import (
-	"errors"
 	"math"
 
 	"gonum.org/v1/gonum/floats"
 
 	"github.com/farrier/farrier/dist"
-	"github.com/farrier/farrier/internal/linalg"
 	"github.com/farrier/farrier/internal/vec"
 )
 
@@ -27,7 +25,9 @@ type logit struct {
 	chances        []float64 // by row: of a success, at the last evaluation
 	odds, softplus []float64 // scratch
 	laplace        laplace
-	dual           *dualMove // nil unless the design is wide
+	joint          *jointMove // nil until warm-up finds a need for it
+	dual           *dualMove  // nil unless the design is wide
+	logScales      shift      // log φ and log c, summed since the last retuning
 }
 
 func newLogit(d *Design) *logit {
@@ -71,25 +71,17 @@ func (g *logit) score(dst []float64) {
 	vec.Sub(dst, g.successes, g.softplus)
 }
 
-// curvature returns minus a row's second derivative there.
-func (g *logit) curvature(i int) float64 { return g.totals[i] * g.chances[i] * (1 - g.chances[i]) }
-
-func (g *logit) move(c *Chain) error {
-	if err := g.moveDispersion(c); err != nil {
-		return err
-	}
-	if g.dual != nil {
-		if err := g.dual.move(c, g); err != nil {
-			return err
-		}
-	}
-	return g.laplace.move(c, g)
+// scoreAt sets dst to those derivatives at a predictor, for half the cost of an evaluation.
+func (g *logit) scoreAt(dst, predictor []float64) {
+	vec.Affine(dst, predictor, -1, g.logShape)
+	vec.Exp(dst, dst)
+	vec.Affine(dst, dst, 1, 1)
+	vec.Div(dst, g.totals, dst)
+	vec.Sub(dst, g.successes, dst)
 }
 
-// maxMeanTrials is the mean b above which Pólya-Gamma draws, whose cost grows with it, are not worth making.
-const maxMeanTrials = 100
-
-func (g *logit) affordable() bool { return vec.Sum(g.totals) <= maxMeanTrials*float64(g.count) }
+// curvature returns minus a row's second derivative there.
+func (g *logit) curvature(i int) float64 { return g.totals[i] * g.chances[i] * (1 - g.chances[i]) }
 
 // empirical returns a row's own estimate of its predictor, and that estimate's precision.
 func (g *logit) empirical(i int) (predictor, precision float64) {
@@ -138,81 +130,4 @@ func (g *logit) startWeights(c *Chain) {
 		estimate, precision := g.empirical(i)
 		l.weights[i], l.residual[i] = precision, estimate-l.predictor[i]
 	}
-}
-
-func (g *logit) observe(c *Chain) {
-	c.latent.shapeSampler.Tune()
-	if !g.affordable() { // the step made no working design, and tuning reads one
-		g.startWeights(c)
-		c.reweigh()
-	}
-	g.laplace.observe(c, g)
-	if g.dual != nil {
-		g.dual.walk.tune(0.6)
-		g.dual.stretcher.Tune()
-	}
-}
-
-func (g *logit) retune(c *Chain, work float64) {
-	if g.dual == nil {
-		g.dual = newDualMove(c.latent.source)
-	}
-	c.saturatedAbove = math.Inf(1) // there is no tail toward σ = 0 to follow
-	dense := false
-	if g.dual != nil {
-		dense = g.dual.retune(c, g, work)
-		c.dualServes, c.denseAbove = true, math.Inf(1)
-	}
-	g.laplace.retune(c, work, dense)
-}
-
-// ErrSeparated is returned for a design whose likelihood never falls along some combination of the flat coefficients.
-var ErrSeparated = errors.New("the coefficients with flat priors can fit some outcomes perfectly, as when all are alike, so the posterior is improper; give them proper priors")
-
-// fitFlat maximises the likelihood over the flat coefficients alone, by Newton's method.
-// The maximum is finite exactly when their posterior is proper.
-func (d *Design) fitFlat() error {
-	const maxSteps, maxHalvings, converged = 200, 60, 1e-3
-	g, size, directions := newLogit(d), len(d.flat), d.data[d.width*d.rows:]
-	predictor, trial, change, work := make([]float64, d.rows), make([]float64, d.rows), make([]float64, d.rows), make([]float64, d.rows)
-	hessian, step := make([]float64, size*size), make([]float64, size)
-
-	for i := range d.count { // start from least squares
-		work[i], _ = g.empirical(i)
-	}
-	d.flatStart = make([]float64, size)
-	vec.RowDots(d.flatStart, directions, d.rows, work)
-	vec.Combine(predictor, directions, d.rows, d.flatStart)
-	vec.Axpy(predictor, -1, d.response)
-
-	for range maxSteps {
-		height := g.logLikelihood(predictor)
-		g.score(work)
-		vec.RowDots(step, directions, d.rows, work)
-		for k := range size {
-			for i, x := range d.column(d.width + k) {
-				work[i] = g.curvature(i) * x
-			}
-			vec.RowDots(hessian[k*size:][:k+1], directions, d.rows, work)
-		}
-		if linalg.Cholesky(hessian, size, size) < 1e-13 {
-			break
-		}
-		linalg.SolveLower(hessian, size, step)
-		linalg.SolveLowerTransposed(hessian, size, step)
-		vec.Combine(change, directions, d.rows, step)
-		if floats.Norm(change, math.Inf(1)) < converged {
-			return nil
-		}
-		length := 1.0
-		for range maxHalvings {
-			if g.logLikelihood(floats.AddScaledTo(trial, predictor, length, change)) >= height-1e-12*math.Abs(height) {
-				break
-			}
-			length /= 2
-		}
-		vec.Axpy(predictor, length, change)
-		vec.Axpy(d.flatStart, length, step)
-	}
-	return ErrSeparated
 }

@@ -67,7 +67,7 @@ func (c *Chain) persistFocus(a *persist.Archive) {
 func (t *tuning) persistTuning(a *persist.Archive) {
 	a.Int(&t.rounds, &t.focusInterval, &t.marginalInterval, &t.extraRounds)
 	a.Float(&t.work, &t.lowestFloor, &t.denseAbove, &t.saturatedAbove, &t.sparseBelow)
-	a.Bool(&t.dualServes, &t.entangled)
+	a.Bool(&t.largeScaleServed, &t.entangled)
 	a.Float(&t.cut, &t.logRatio, &t.trust, &t.seedThreshold)
 	a.Float(&t.window.steps, &t.window.logRatios, &t.window.logRatioSquares, &t.window.highest)
 	a.Floats(t.kneeSquares, t.window.weights)
@@ -80,6 +80,14 @@ func (t *tuning) persistTuning(a *persist.Archive) {
 
 func (g *logit) persist(a *persist.Archive, c *Chain) {
 	g.laplace.persist(a, c)
+	a.Float(&g.logScales.scale, &g.logScales.slab)
+	needed := g.joint != nil
+	if a.Bool(&needed); a.Restoring() && needed {
+		g.joint = newJointMove(c.latent.source, typicalMembers(c.latent.source))
+	}
+	if g.joint != nil {
+		g.joint.persist(a)
+	}
 	wide := g.dual != nil
 	if a.Bool(&wide); a.Restoring() && wide {
 		g.dual = newDualMove(c.latent.source)
@@ -90,6 +98,14 @@ func (g *logit) persist(a *persist.Archive, c *Chain) {
 		m.walk.persist(a)
 		m.stretcher.Persist(a)
 	}
+}
+
+func (t *jointTuning) persist(a *persist.Archive) {
+	a.Float(&t.turn.share, &t.turn.credit, &t.knee, &t.typicalInformation, &t.speed.scale, &t.speed.slab)
+	a.Float(&t.trajectories, &t.forceSquares.scale, &t.forceSquares.slab)
+	a.Floats(t.information)
+	a.Int(&t.leapfrogs)
+	t.step.persist(a)
 }
 
 func (m *laplace) persist(a *persist.Archive, c *Chain) {

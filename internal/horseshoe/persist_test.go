@@ -64,22 +64,27 @@ func relay(t *testing.T, design *Design, regularised, plus, moving bool) (points
 	return points
 }
 
+func checkRelay(t *testing.T, problem Problem, regularised, plus bool) {
+	design, err := NewDesign(problem)
+	require.NoError(t, err)
+	want := relay(t, design, regularised, plus, false)
+	for k, point := range relay(t, design, regularised, plus, true) {
+		require.True(t, slices.Equal(want[k], point), "step %d", k+1)
+	}
+}
+
 func TestAChainSavesAllItsState(t *testing.T) {
 	for _, c := range []struct {
 		family Family
 		level  float64 // large counts make latent weights too dear
 	}{{Gaussian, 0}, {StudentT, 0}, {Binomial, 0}, {NegativeBinomial, 3}, {NegativeBinomial, 1000}} {
 		for _, shape := range [][2]int{{100, 6}, {16, 80}} {
-			design, err := NewDesign(pairedProblem(c.family, shape[0], shape[1], c.level))
-			require.NoError(t, err)
 			for _, prior := range [][2]bool{{false, false}, {true, false}, {false, true}} {
 				t.Run(fmt.Sprint(c, shape, prior), func(t *testing.T) {
-					want := relay(t, design, prior[0], prior[1], false)
-					for k, point := range relay(t, design, prior[0], prior[1], true) {
-						require.True(t, slices.Equal(want[k], point), "step %d", k+1)
-					}
+					checkRelay(t, pairedProblem(c.family, shape[0], shape[1], c.level), prior[0], prior[1])
 				})
 			}
 		}
 	}
+	t.Run("wide enough for bundles", func(t *testing.T) { checkRelay(t, pairedProblem(Binomial, 16, 800, 0), true, false) })
 }

@@ -18,7 +18,7 @@ type schedule struct {
 	extraRounds int // are made when T is below sparseBelow
 	sparseBelow float64
 
-	dualServes bool // the dual move has the region of large φ, in place of the marginal and saturated moves
+	largeScaleServed bool // by the joint or the dual move, so that the saturated moves can rest
 }
 
 const (

@@ -66,7 +66,7 @@ func (c *Chain) moveSlab() error {
 // Each evaluation reads all of X, so the move is confined to the region where the slab
 // bounds many columns. There the scale move, in which β grows in step with φ, is held back.
 func (c *Chain) moveSaturated(sampler *slice.Sampler, direction shift) error {
-	if c.saturation <= leastSaturation || c.dualServes {
+	if c.saturation <= leastSaturation || c.largeScaleServed {
 		return nil
 	}
 	m, ratio := &c.slabMoves, c.ratio()

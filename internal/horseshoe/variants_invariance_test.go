@@ -70,6 +70,7 @@ func approximate(c *Chain, shrunk []int32) {
 	}
 	m.bare, m.full = c.newBlock(m.curvatures, nil), c.newBlock(m.curvatures, shrunk)
 	m.turn.share, m.sweepsOutside = 1, true
+	g.joint = roughJoint(c, c.shrunk)
 	if g.dual = newDualMove(c.latent.source); g.dual != nil {
 		g.dual.turn.share, g.dual.lowestLocal, g.dual.lowestScale = 1, 0.5, 0.3
 		g.dual.walk.falling = c.rng.IntN(2) == 0

@@ -271,7 +271,7 @@ func TestWideMovesMatchImportanceSampling(t *testing.T) {
 		}
 		return errors.Join(errs...)
 	}
-	for _, move := range moves(dualAlone, dualOfAll, neighboursAlone) {
+	for _, move := range moves(dualAlone, dualOfAll, neighboursAlone, jointBundled) {
 		assert.NoError(t, compare(move))
 		assert.Error(t, compare(mistake(wrongOutcomes).during(move)), "the planted mistake went unnoticed")
 	}

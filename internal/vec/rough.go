@@ -61,22 +61,24 @@ func (r *Rough) RowDots(dst, x []float64) {
 }
 
 // Combine sets dst, which has the padded number of columns, to the sum of weights[i]
-// times row i. It skips the rows whose weights are no larger than least, and NaN ones.
+// times row i. It skips the rows whose weights are no larger than least.
 func (r *Rough) Combine(dst, weights []float64, least float64) {
 	if len(dst) != r.width || len(weights) != r.rows {
 		panic(badLength)
 	}
-	picked, factors, count := r.picked, r.factors, 0
+	picked, count := r.picked, 0
 	for i, weight := range weights {
-		picked[count], factors[count] = int32(i), float32(weight)
-		if math.Abs(weight) > least {
-			count++
-		}
+		picked[count] = int32(i)
+		count += int(math.Float64bits(least-math.Abs(weight)) >> 63) // a branch here would be mispredicted
+	}
+	factors := r.factors[:count]
+	for k, i := range picked[:count] {
+		factors[k] = float32(weights[i])
 	}
 	if active >= avx2 {
-		roughCombineAVX2(dst, r.data, picked[:count], factors[:count])
+		roughCombineAVX2(dst, r.data, picked[:count], factors)
 	} else {
-		roughCombineGo(dst, r.data, picked[:count], factors[:count])
+		roughCombineGo(dst, r.data, picked[:count], factors)
 	}
 }
 
