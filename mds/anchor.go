@@ -8,6 +8,8 @@ import (
 	"slices"
 
 	"gonum.org/v1/gonum/floats"
+
+	"github.com/farrier/farrier/internal/parallel"
 )
 
 // An anchor is the best least-squares map, which scales the priors of a Bayesian
@@ -118,7 +120,7 @@ func (a *anchor) resist(ctx context.Context) (err error) {
 func (a *anchor) findRivals(ctx context.Context) {
 	p := a.problem
 	ends := make([]outcome, min(p.Starts, 100))
-	inParallel(len(ends), p.Threads, func(k int) { ends[k] = p.descend(ctx, p.start(k, a.x), p.newObjective(1)) })
+	parallel.Each(len(ends), p.Threads, func(k int) { ends[k] = p.descend(ctx, p.start(k, a.x), p.newObjective(1)) })
 	for _, end := range ends {
 		// With σ integrated out, the likelihood is stress-1 to the power −spare.
 		if a.spare*math.Log(end.stress1()/a.Stress1) < math.Log(20) {

@@ -10,6 +10,7 @@ import (
 
 	"gonum.org/v1/gonum/floats"
 
+	"github.com/farrier/farrier/internal/parallel"
 	"github.com/farrier/farrier/mds/internal/krylov"
 )
 
@@ -90,7 +91,7 @@ func (w winner) failure(ctx context.Context) error {
 func (p *problem) search(ctx context.Context, first columns) (best winner, stresses []float64) {
 	stresses = make([]float64, p.Starts)
 	var lock sync.Mutex
-	inParallel(p.Starts, p.Threads, func(k int) {
+	parallel.Each(p.Starts, p.Threads, func(k int) {
 		if ctx.Err() != nil {
 			return
 		}

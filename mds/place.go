@@ -11,6 +11,7 @@ import (
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
 
+	"github.com/farrier/farrier/internal/parallel"
 	"github.com/farrier/farrier/internal/vec"
 )
 
@@ -23,7 +24,7 @@ import (
 func (m *Map) Place(ctx context.Context, rows [][]float64) ([][]float64, error) {
 	places, errs := make([][]float64, len(rows)), make([]error, len(rows))
 	curve := m.curve()
-	inParallel(len(rows), m.problem.Threads, func(k int) {
+	parallel.Each(len(rows), m.problem.Threads, func(k int) {
 		if ctx.Err() != nil {
 			return
 		}

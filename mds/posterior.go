@@ -12,6 +12,7 @@ import (
 	"gonum.org/v1/gonum/floats"
 
 	"github.com/farrier/farrier/dist"
+	"github.com/farrier/farrier/internal/parallel"
 	"github.com/farrier/farrier/sampler"
 )
 
@@ -156,7 +157,7 @@ func alignToMean(draws []columns, guess columns) (mean columns, err error) {
 func discrepancies(ctx context.Context, a *anchor, draws []draw, mean columns) []Discrepancy {
 	p := a.unweighted
 	all := make([]Discrepancy, len(a.observed))
-	inParallel(len(all), p.Threads, func(k int) {
+	parallel.Each(len(all), p.Threads, func(k int) {
 		if ctx.Err() != nil {
 			return
 		}

@@ -4,6 +4,7 @@ import (
 	"context"
 	"math"
 
+	"github.com/farrier/farrier/internal/parallel"
 	"github.com/farrier/farrier/internal/vec"
 )
 
@@ -43,7 +44,7 @@ func newRatioObjective(p *problem, threads int) *ratioObjective {
 }
 
 func (o *ratioObjective) evaluate(ctx context.Context, x, gradient columns) (stress float64) {
-	inParallel(len(o.strips), o.threads, func(k int) {
+	parallel.Each(len(o.strips), o.threads, func(k int) {
 		if ctx.Err() == nil {
 			o.strips[k].evaluate(o.delta, x)
 		}

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"math"
 
+	"github.com/farrier/farrier/internal/linalg"
 	"github.com/farrier/farrier/internal/vec"
 )
 
@@ -35,28 +36,22 @@ func (e *choleskyEvaluator) forward(dst []float64) {
 	}
 }
 
-// cholesky factors a row by row (the Cholesky–Banachiewicz order), and reports whether it could.
+// cholesky factors a, and reports whether it is symmetric and positive definite.
 func cholesky(l, a []float64, size int) bool {
+	clear(l[:size*size])
 	for i := range size {
-		row := l[i*size:][:size]
 		for j := range i {
 			below, above := a[i*size+j], a[j*size+i]
 			if below != above && !(math.Abs(below-above) <= 1e-8*math.Sqrt(a[i*size+i]*a[j*size+j])) {
 				return false
 			}
-			row[j] = (below - vec.Dot(row[:j], l[j*size:][:j])) / l[j*size+j]
 		}
-		pivot := a[i*size+i] - vec.Dot(row[:i], row[:i])
-		if !(pivot > 0 && finite(pivot)) {
-			return false
-		}
-		row[i] = math.Sqrt(pivot)
-		clear(row[i+1:])
+		copy(l[i*size:], a[i*size:][:i+1])
 	}
-	return true
+	return linalg.Cholesky(l, size, size) > 0
 }
 
-// backward undoes the steps of cholesky in reverse (Murray 2016, "Differentiation
+// backward undoes the steps of the factorisation in reverse (Murray 2016, "Differentiation
 // of the Cholesky decomposition"). The whole gradient goes to the lower triangle.
 func (e *choleskyEvaluator) backward(grads [][]float64, adjoint, l []float64) {
 	size, pending := e.size, e.pending
@@ -122,11 +117,11 @@ func (e *solveEvaluator) backward(grads [][]float64, adjoint, x []float64) {
 // solveLower replaces x, which has size rows, by L⁻¹x.
 func solveLower(x, l []float64, size int) {
 	columns := len(x) / size
+	if columns == 1 {
+		linalg.SolveLower(l, size, x)
+		return
+	}
 	for i := range size {
-		if columns == 1 {
-			x[i] = (x[i] - vec.Dot(l[i*size:][:i], x[:i])) / l[i*size+i]
-			continue
-		}
 		row := x[i*columns:][:columns]
 		for j := range i {
 			vec.Axpy(row, -l[i*size+j], x[j*columns:][:columns])
@@ -138,12 +133,11 @@ func solveLower(x, l []float64, size int) {
 // solveLowerTransposed replaces x, which has size rows, by L⁻ᵀx.
 func solveLowerTransposed(x, l []float64, size int) {
 	columns := len(x) / size
+	if columns == 1 {
+		linalg.SolveLowerTransposed(l, size, x)
+		return
+	}
 	for i := size - 1; i >= 0; i-- {
-		if columns == 1 {
-			x[i] /= l[i*size+i]
-			vec.Axpy(x[:i], -x[i], l[i*size:][:i])
-			continue
-		}
 		row := x[i*columns:][:columns]
 		vec.Affine(row, row, 1/l[i*size+i], 0)
 		for j := range i {

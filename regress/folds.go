@@ -110,3 +110,12 @@ func pick[T any](values []T, indices []int) []T {
 	}
 	return picked
 }
+
+// sequence returns 0 to n−1.
+func sequence(n int) []int {
+	values := make([]int, n)
+	for i := range values {
+		values[i] = i
+	}
+	return values
+}

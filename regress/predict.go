@@ -9,6 +9,7 @@ import (
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/farrier/farrier/diagnostics"
+	"github.com/farrier/farrier/internal/parallel"
 	"github.com/farrier/farrier/internal/vec"
 )
 
@@ -98,7 +99,7 @@ func (p *Predictor) Predict(x mat.Matrix, offsets []float64, probability float64
 // eachRow calls use, from several threads, with each index into rows and that row's draws of η.
 func (p *Predictor) eachRow(ctx context.Context, data Data, rows []int, threads int, use func(k int, etas []float64)) error {
 	batches := slices.Collect(slices.Chunk(rows, batchRows))
-	return inParallel(ctx, len(batches), threads, func(batch int) error {
+	return parallel.Try(ctx, len(batches), threads, func(_, batch int) error {
 		coded, err := p.coding.codeRows(data, batches[batch])
 		if err != nil {
 			return err

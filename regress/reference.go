@@ -8,6 +8,7 @@ import (
 	"gonum.org/v1/gonum/floats"
 
 	"github.com/farrier/farrier/diagnostics"
+	"github.com/farrier/farrier/internal/parallel"
 	"github.com/farrier/farrier/internal/vec"
 	"github.com/farrier/farrier/sampler"
 )
@@ -109,7 +110,7 @@ func (s *selector) reweightedFolds(ctx context.Context) ([]fold, error) {
 	p, n := s.posterior, len(s.rows)
 	groups := min(n, max(minGroups, maxWork/(n*(len(s.fit.Coefficients)+p.draws.count()/4))))
 	dealt, folds := deal(s.data, s.rows, groups, s.fit.options.Sampler.Seed), make([]fold, groups)
-	return folds, inParallel(ctx, groups, s.fit.options.Sampler.Threads, func(g int) error {
+	return folds, parallel.Try(ctx, groups, s.fit.options.Sampler.Threads, func(_, g int) error {
 		sum := make([]float64, p.draws.count())
 		for _, i := range dealt[g] {
 			vec.Axpy(sum, s.weights[i], p.logLikelihoods[i])

@@ -9,6 +9,7 @@ import (
 	"text/tabwriter"
 
 	"github.com/farrier/farrier/diagnostics"
+	"github.com/farrier/farrier/internal/parallel"
 )
 
 // SelectOptions adjust [Result.Select]. The zero value suits most fits.
@@ -134,7 +135,7 @@ func (s *selector) validate(ctx context.Context, folds []fold, maxSize int) (*Se
 		pointwise[size] = make([]float64, len(s.rows))
 	}
 	orders := make([][]int, len(folds))
-	if err := inParallel(ctx, len(folds), s.fit.options.Sampler.Threads, func(f int) error {
+	if err := parallel.Try(ctx, len(folds), s.fit.options.Sampler.Threads, func(_, f int) error {
 		orders[f] = s.scoreFold(ctx, folds[f], pointwise)
 		return nil
 	}); err != nil {

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"io"
 
+	"github.com/farrier/farrier/internal/parallel"
 	"github.com/farrier/farrier/model"
 	"github.com/farrier/farrier/regress"
 	"github.com/farrier/farrier/sampler"
@@ -39,7 +40,7 @@ func (f *folder) finish(m *Manifest, files []file, threads int) error {
 	if err := f.removeResults(); err != nil {
 		return err
 	}
-	if err := inParallel(len(files), threads, func(_, k int) error { return writeFile(f.path(files[k].name), files[k].write) }); err != nil {
+	if err := parallel.Try(context.Background(), len(files), threads, func(_, k int) error { return writeFile(f.path(files[k].name), files[k].write) }); err != nil {
 		return err
 	}
 	return f.commit(m, Finished)

@@ -14,6 +14,7 @@ import (
 	"strings"
 
 	"github.com/farrier/farrier/diagnostics"
+	"github.com/farrier/farrier/internal/parallel"
 	"github.com/farrier/farrier/sampler"
 )
 
@@ -71,7 +72,7 @@ func readChains(ctx context.Context, paths []string, options SummaryOptions) (*c
 	for _, path := range files {
 		set.chains = append(set.chains, &chain{path: path, rows: spool{limit: memoryValues / len(files)}})
 	}
-	if err = inParallel(len(files), options.Threads, func(_, k int) error { return set.chains[k].read(ctx) }); err == nil {
+	if err = parallel.Try(ctx, len(files), options.Threads, func(_, k int) error { return set.chains[k].read(ctx) }); err == nil {
 		err = checkTogether(set.chains)
 	}
 	if err != nil {
@@ -187,7 +188,7 @@ func diagnose(ctx context.Context, chains []*chain, threads int) ([]sampler.Para
 	width := max(1, min((len(names)+threads-1)/threads, blockValues/pooled))
 	columns := make([]sampler.Parameter, len(names))
 	blocks := make([][]float64, min(threads, len(names))) // for each thread: by column, chain and draw
-	return columns, inParallel((len(names)+width-1)/width, threads, func(thread, task int) error {
+	return columns, parallel.Try(ctx, (len(names)+width-1)/width, threads, func(thread, task int) error {
 		if blocks[thread] == nil {
 			blocks[thread] = make([]float64, width*pooled)
 		}

@@ -6,11 +6,9 @@ import (
 	"errors"
 	"fmt"
 	"math/rand/v2"
-	"runtime"
 	"slices"
-	"sync"
-	"sync/atomic"
 
+	"github.com/farrier/farrier/internal/parallel"
 	"github.com/farrier/farrier/model"
 )
 
@@ -51,19 +49,13 @@ func Calibrate(ctx context.Context, g *model.Graph, config CalibrationConfig) (*
 	replicates := make([]replicate, cmp.Or(config.Replicates, 200))
 	ctx, stop := context.WithCancelCause(ctx)
 	defer stop(nil)
-	var next atomic.Int64
-	var group sync.WaitGroup
-	for range min(len(replicates), cmp.Or(config.Threads, runtime.GOMAXPROCS(0))) {
-		group.Go(func() {
-			for k := int(next.Add(1)); k <= len(replicates) && ctx.Err() == nil; k = int(next.Add(1)) {
-				if err := replicates[k-1].run(ctx, g, config, newRand(config.Seed, -k)); err != nil {
-					stop(fmt.Errorf("replicate %d: %w", k, err))
-				}
-			}
-		})
-	}
-	group.Wait()
-	if err := context.Cause(ctx); err != nil {
+	if err := parallel.Try(ctx, len(replicates), config.Threads, func(_, k int) error {
+		err := replicates[k].run(ctx, g, config, newRand(config.Seed, -(k+1)))
+		if err != nil {
+			stop(fmt.Errorf("replicate %d: %w", k+1, err))
+		}
+		return err
+	}); err != nil {
 		return nil, err
 	}
 	return judge(replicates)

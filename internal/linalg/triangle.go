@@ -21,11 +21,9 @@ const (
 // rows. Its memory does not grow with the rows. A NaN or an infinity in a row
 // spreads to R.
 //
-// A Triangle is not safe for concurrent use: give each goroutine its own, and
-// [Triangle.Merge] them.
+// A Triangle is not safe for concurrent use.
 type Triangle struct {
 	columns     int
-	count       int
 	r           []float64 // columns × columns
 	panel       []float64 // the buffered rows, transposed: column j starts at j*panelStride
 	buffered    int
@@ -47,49 +45,28 @@ func (t *Triangle) AddRow(row []float64) {
 	if len(row) != t.columns {
 		panic("linalg: row length differs from the triangle's")
 	}
-	t.buffer(row)
-	t.count++
+	panel, at := t.panel, t.buffered
+	for _, v := range row {
+		panel[at] = v
+		at += panelStride
+	}
+	if t.buffered++; t.buffered == panelRows {
+		t.flush()
+	}
 }
 
 // Row returns row i of R at full length, zeros included. The slice belongs to t:
-// it must not be changed, and is valid until the next AddRow, Merge or Reset.
+// it must not be changed, and is valid until the next AddRow or Reset.
 func (t *Triangle) Row(i int) []float64 {
 	t.flush()
 	end := (i + 1) * t.columns
 	return t.r[end-t.columns : end : end]
 }
 
-// Count returns the number of rows of A.
-func (t *Triangle) Count() int { return t.count }
-
 // Reset forgets every row.
 func (t *Triangle) Reset() {
 	clear(t.r)
-	t.count, t.buffered = 0, 0
-}
-
-// Merge appends the rows that were added to other, a different Triangle with the
-// same number of columns. Afterwards other still stands for its own rows.
-func (t *Triangle) Merge(other *Triangle) {
-	if other == t || other.columns != t.columns {
-		panic("linalg: Merge needs another triangle of the same size")
-	}
-	for i := range other.columns {
-		t.buffer(other.Row(i))
-	}
-	t.count += other.count
-}
-
-func (t *Triangle) buffer(row []float64) {
-	panel, at := t.panel, t.buffered
-	for _, v := range row {
-		panel[at] = v
-		at += panelStride
-	}
-	t.buffered++
-	if t.buffered == panelRows {
-		t.flush()
-	}
+	t.buffered = 0
 }
 
 // flush triangularises R stacked on the panel. Reflection k zeroes column k of

@@ -106,7 +106,6 @@ func TestTriangleOfAnyShapeRankAndScale(t *testing.T) {
 			inverses[j] = 1 / scales[j]
 		}
 		triangle := triangleOf(scaleColumns(a, scales))
-		require.Equal(t, rows, triangle.Count())
 		requireSameGram(t, a, scaleColumns(factorOf(t, triangle), inverses))
 	})
 }
@@ -143,26 +142,19 @@ func TestTriangleStaysAccurateOverALongStream(t *testing.T) {
 	require.InEpsilon(t, math.Sqrt(n*(n*n-1)/12), triangle.Row(1)[1], 1e-12)
 }
 
-func TestTriangleMergeAndReadMidStream(t *testing.T) {
+func TestTriangleCanBeReadMidStream(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		rows, columns := rapid.IntRange(1, 400).Draw(t, "rows"), rapid.IntRange(1, 140).Draw(t, "columns")
-		split := rapid.IntRange(0, rows-1).Draw(t, "split")
 		random := newRandom(rapid.Uint64().Draw(t, "seed"))
 		a := awkwardMatrix(random, rows, columns)
-		first := NewTriangle(columns)
-		for i := range split {
-			first.AddRow(a.RawRowView(i))
+		triangle := NewTriangle(columns)
+		for i := range rows {
+			triangle.AddRow(a.RawRowView(i))
 			if random.IntN(50) == 0 {
-				first.Row(0)
+				triangle.Row(0)
 			}
 		}
-		rest := a.Slice(split, rows, 0, columns).(*mat.Dense)
-		second := triangleOf(rest)
-		first.Merge(second)
-		require.Equal(t, rows, first.Count())
-		requireSameGram(t, a, factorOf(t, first))
-		require.Equal(t, rows-split, second.Count())
-		requireSameGram(t, rest, factorOf(t, second))
+		requireSameGram(t, a, factorOf(t, triangle))
 	})
 }
 
@@ -172,7 +164,6 @@ func TestTriangleResetForgetsEvenNaN(t *testing.T) {
 		triangle.AddRow([]float64{math.NaN(), math.Inf(1)})
 	}
 	triangle.Reset()
-	require.Zero(t, triangle.Count())
 	require.Equal(t, []float64{0, 0}, triangle.Row(0))
 	triangle.AddRow([]float64{-2, 3})
 	require.Equal(t, []float64{2, -3}, triangle.Row(0))
@@ -190,24 +181,13 @@ func TestTriangleShowsNonFiniteInput(t *testing.T) {
 	}
 }
 
-func TestTriangleWithoutColumnsCountsRows(t *testing.T) {
-	triangle := NewTriangle(0)
-	for range 300 {
-		triangle.AddRow(nil)
-	}
-	total := NewTriangle(0)
-	total.Merge(triangle)
-	require.Equal(t, 300, total.Count())
-}
-
 func TestTriangleDoesNotAllocate(t *testing.T) {
-	triangle, other := NewTriangle(20), triangleOf(normalMatrix(newRandom(4), 30, 20))
+	triangle := NewTriangle(20)
 	require.Zero(t, testing.AllocsPerRun(5, func() {
 		row := [20]float64{1, 2, 3}
 		for range 200 {
 			triangle.AddRow(row[:])
 		}
-		triangle.Merge(other)
 		triangle.Row(0)
 		triangle.Reset()
 	}))
@@ -217,6 +197,4 @@ func TestTriangleMisusePanics(t *testing.T) {
 	triangle := NewTriangle(2)
 	require.Panics(t, func() { triangle.AddRow([]float64{1}) })
 	require.Panics(t, func() { triangle.Row(2) })
-	require.Panics(t, func() { triangle.Merge(NewTriangle(3)) })
-	require.Panics(t, func() { triangle.Merge(triangle) })
 }

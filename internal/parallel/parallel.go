@@ -1,0 +1,53 @@
+// Package parallel shares numbered tasks among threads.
+package parallel
+
+import (
+	"cmp"
+	"context"
+	"runtime"
+	"sync"
+	"sync/atomic"
+)
+
+// Each does tasks 0 to n−1 on at most the given number of threads, or on all if that is 0.
+func Each(n, threads int, do func(task int)) {
+	share(n, threads, func(_, task int) bool { do(task); return true })
+}
+
+// Try is [Each] for tasks that can fail, which are told their thread's number, from 0. It begins no
+// more once one fails or ctx ends. It returns the cause of that end, or else the error of the earliest task.
+func Try(ctx context.Context, n, threads int, do func(thread, task int) error) error {
+	errs := make([]error, n)
+	var failed atomic.Bool
+	share(n, threads, func(thread, task int) bool {
+		if ctx.Err() != nil {
+			return false
+		}
+		if errs[task] = do(thread, task); errs[task] != nil {
+			failed.Store(true)
+		}
+		return !failed.Load()
+	})
+	return cmp.Or(context.Cause(ctx), cmp.Or(errs...))
+}
+
+// share has each thread take the next task for as long as do returns true. Thread 0 is the caller's.
+func share(n, threads int, do func(thread, task int) bool) {
+	var next atomic.Int64
+	work := func(thread int) {
+		for {
+			if task := int(next.Add(1)) - 1; task >= n || !do(thread, task) {
+				return
+			}
+		}
+	}
+	if threads == 0 {
+		threads = runtime.GOMAXPROCS(0)
+	}
+	var others sync.WaitGroup
+	for thread := 1; thread < min(n, threads); thread++ {
+		others.Go(func() { work(thread) })
+	}
+	work(0)
+	others.Wait()
+}
