@@ -33,6 +33,9 @@ type Statistic struct {
 	P float64
 }
 
+// Missed reports whether the observed value lies beyond 99.5% of at least 100 replicates.
+func (s Statistic) Missed() bool { return len(s.Replicated) >= 100 && (s.P < 0.005 || s.P > 0.995) }
+
 func (c Check) valid() bool {
 	return len(c.Edges) == len(c.Observed)+1 &&
 		!slices.ContainsFunc(c.Replicated, func(shares []float64) bool { return len(shares) != len(c.Observed) })

@@ -3,13 +3,16 @@ package regress_test
 import (
 	"fmt"
 	"math"
+	"math/rand/v2"
 	"slices"
+	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 	"gonum.org/v1/gonum/mat"
 
+	"github.com/farrier/farrier/dist"
 	"github.com/farrier/farrier/internal/prove"
 	"github.com/farrier/farrier/regress"
 )
@@ -53,6 +56,19 @@ func TestSeparatedClassesMatchQuadrature(t *testing.T) {
 func TestSeparationWithoutASlabIsPointedOut(t *testing.T) {
 	fit := briefFit(t, separated, regress.Options{Family: regress.Binomial, Prior: regress.Horseshoe}, 200)
 	assert.Contains(t, fit.String(), "separate the classes")
+}
+
+func TestCountsTooRegularForTheDispersionsPriorArePointedOut(t *testing.T) {
+	x, _ := simulate(5, 100, 2, 1)
+	rng := rand.New(rand.NewPCG(1, 2))
+	for dispersion, warned := range map[float64]bool{10: false, 1e9: true} {
+		data := regress.Data{X: x}
+		for range 100 {
+			data.Y = append(data.Y, dist.NegativeBinomial{Mean: 5000, Dispersion: dispersion}.Rand(rng))
+		}
+		fit := briefFit(t, data, regress.Options{Family: regress.NegativeBinomial}, 100)
+		assert.Equal(t, warned, strings.Contains(fit.String(), "vary less"), dispersion)
+	}
 }
 
 func TestEveryModelHasTheCollapsedKernel(t *testing.T) {

@@ -24,7 +24,8 @@ import (
 // weights average over 1.1, and most rows have the same predictors as another.
 // Then its copies are dealt to the folds, and its score is the sum of theirs.
 //
-// If a fit does not converge, the score comes with an error that wraps [sampler.ErrNotConverged].
+// The sampler's Progress hears of each fit in turn. If one does not converge,
+// the score comes with an error that wraps [sampler.ErrNotConverged].
 func KFold(ctx context.Context, data Data, options Options, folds int) (*Score, error) {
 	if err := checkFittable(ctx, data, options); err != nil {
 		return nil, err
@@ -105,9 +106,10 @@ func weightsWithout(data Data, options Options, held units) []float64 {
 // level, with the draws for scoring the given number of rows.
 func refit(ctx context.Context, data Data, options Options, held units, scored int) (p *Predictor, converged bool, err error) {
 	data.Weights = weightsWithout(data, options, held)
-	c := options.Sampler // of which only the run's length and threads carry over
+	c := options.Sampler // of which only the run's length, threads and progress carry over
 	options.Sampler = sampler.Config{
 		Seed: c.Seed, Chains: c.Chains, Threads: c.Threads, Warmup: c.Warmup, Draws: c.Draws, ESS: c.ESS, Thin: c.Thin, MaxThin: c.MaxThin,
+		Progress: c.Progress,
 	}
 	fit, err := FitData(ctx, data, options)
 	if fit != nil {

@@ -94,7 +94,7 @@ func (s *selector) folds(ctx context.Context, count int) (folds []fold, method s
 	}
 	// Predictions settle long before every parameter does, so the refits can be short.
 	const shortFolds = 5
-	options.Sampler = sampler.Config{Seed: options.Sampler.Seed, Threads: options.Sampler.Threads, Chains: 2, Draws: 500, Thin: 1}
+	options.Sampler = sampler.Config{Seed: options.Sampler.Seed, Threads: options.Sampler.Threads, Progress: options.Sampler.Progress, Chains: 2, Draws: 500, Thin: 1}
 	if refitted, err := s.refittedFolds(ctx, shortFolds, options); err == nil {
 		return refitted, fmt.Sprintf("%d-fold", shortFolds), nil
 	}

@@ -116,29 +116,6 @@ func (r *Result) summarize() error {
 	return nil
 }
 
-// warn points out separated classes where the prior leaves the coefficients unbounded.
-func (r *Result) warn(d *design) {
-	if r.Family != Binomial || r.Prior == Regularized || r.Trace.Draws() == 0 {
-		return
-	}
-	highest0, lowest1 := math.Inf(-1), math.Inf(1)
-	for _, row := range d.rows {
-		eta := 0.0
-		for j, c := range r.Coefficients {
-			eta += c.Mean * row[d.places[j]]
-		}
-		if row[d.response()] == 0 {
-			highest0 = max(highest0, eta)
-		} else {
-			lowest1 = min(lowest1, eta)
-		}
-	}
-	if highest0 < lowest1 {
-		r.Warnings = append(r.Warnings,
-			"the predictors separate the classes, so under this prior the coefficients have no mean; use the regularized prior")
-	}
-}
-
 // Close frees the draws, which for a large fit are in temporary files. The
 // summaries remain, and so does a [Predictor] that was already made.
 func (r *Result) Close() error { return r.Trace.Close() }

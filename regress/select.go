@@ -5,8 +5,6 @@ import (
 	"context"
 	"fmt"
 	"slices"
-	"strings"
-	"text/tabwriter"
 
 	"github.com/farrier/farrier/diagnostics"
 	"github.com/farrier/farrier/internal/parallel"
@@ -170,60 +168,4 @@ func (s *selector) validate(ctx context.Context, folds []fold, maxSize int) (*Se
 		}
 	}
 	return selection, nil
-}
-
-// String returns the verdict, and the path to a little beyond the chosen size.
-func (s *Selection) String() string {
-	const maxRows = 17
-	var text strings.Builder
-	last := len(s.Path) - 1
-	if widelyUnreliable(s.Unreliable, s.Rows) {
-		text.WriteString("Unreliable: ")
-	}
-	switch s.Size {
-	case -1:
-		fmt.Fprintf(&text, "No submodel of up to %d predictors predicts as well as the full model.\n", last)
-	case 0:
-		fmt.Fprintln(&text, "The intercept alone predicts as well as the full model.")
-	case 1:
-		fmt.Fprintln(&text, "1 predictor (*) predicts as well as the full model.")
-	default:
-		fmt.Fprintf(&text, "%d predictors (*) predict as well as the full model.\n", s.Size)
-	}
-	fmt.Fprintf(&text, "The full model's ELPD is %.1f ± %.1f by %s, which also validates the search.\n", s.Full.Value, s.Full.SE, s.Method)
-	if s.Rows < s.allRows {
-		fmt.Fprintf(&text, "That is on a random %d of the %d rows, which can miss a small or rare effect.\n", s.Rows, s.allRows)
-	}
-	if s.Unreliable > 0 {
-		cure := "validate by K-fold"
-		if s.Method != "psis-loo" {
-			cure = "set the number of folds, for refits of full length"
-		}
-		fmt.Fprintf(&text, "Warning: that is unreliable for %d of %d rows; %s.\n", s.Unreliable, s.Rows, cure)
-	}
-	if s.Size >= 0 {
-		shown := s.Size
-		if gain := s.Path[s.Best].Difference; s.Best > s.Size && gain.Value > max(2*gain.SE, slightLoss) {
-			shown = s.Best
-			fmt.Fprintf(&text, "The first %d predict better than the full model.\n", s.Best)
-		}
-		last = min(last, shown+3)
-	}
-	table := tabwriter.NewWriter(&text, 0, 0, 2, ' ', 0)
-	fmt.Fprint(table, "\nsize\t  adds\tELPD less full\t    se\tstability\n")
-	for size, m := range s.Path[:last+1] {
-		if skipped := last + 1 - maxRows; skipped > 1 && size >= maxRows-5 && size < maxRows-5+skipped {
-			if size == maxRows-5 {
-				fmt.Fprintf(table, "\t  (%d more)\t\t\t\n", skipped)
-			}
-			continue
-		}
-		mark := " "
-		if size > 0 && size <= s.Size {
-			mark = "*"
-		}
-		fmt.Fprintf(table, "%4d\t%s %s\t%14.1f\t%6.1f\t%9.2f\n", size, mark, displayName(m.Name), m.Difference.Value, m.Difference.SE, m.Stability)
-	}
-	_ = table.Flush() // a strings.Builder cannot fail
-	return trimLines(text.String())
 }

@@ -9,6 +9,7 @@ import (
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
 
+	"github.com/farrier/farrier/diagnostics"
 	"github.com/farrier/farrier/regress"
 	"github.com/farrier/farrier/sampler"
 )
@@ -100,6 +101,16 @@ func TestAnUnreliableScoreNeverLooksReliable(t *testing.T) {
 
 	s := regress.Selection{Path: []regress.Submodel{{Name: "intercept"}}, Method: "psis-loo", Rows: 30, Unreliable: 20}
 	assert.Regexp(t, "^Unreliable", s.String())
+}
+
+func TestADipFromANearTieIsExplained(t *testing.T) {
+	at := func(name string, difference, stability float64) regress.Submodel {
+		return regress.Submodel{Name: name, Difference: diagnostics.Estimate{Value: difference, SE: 5}, Stability: stability}
+	}
+	s := regress.Selection{Path: []regress.Submodel{at("intercept", -26, 1), at("age", -41, 0.86), at("site", 1, 1)}, Size: 2, Best: 2, Rows: 30}
+	assert.Contains(t, s.String(), "The dip at size 1 is no mark against age")
+	s.Path[1].Difference.Value = -28
+	assert.NotContains(t, s.String(), "dip")
 }
 
 // Weights that balance the classes average over 1 too, but a copy left in would be memorised.

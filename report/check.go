@@ -10,6 +10,7 @@ import (
 	"gonum.org/v1/gonum/stat"
 
 	"github.com/farrier/farrier/diagnostics"
+	"github.com/farrier/farrier/regress"
 )
 
 // A Check is a posterior predictive check: summaries of the observed response,
@@ -151,7 +152,7 @@ func (c *Check) addStatistic(name string, of func([]float64) float64, observed [
 	}
 }
 
-func (s Statistic) missed() bool { return len(s.Replicated) >= 100 && (s.P < 0.005 || s.P > 0.995) }
+func (s Statistic) missed() bool { return regress.Statistic(s).Missed() }
 
 // misses lists the statistics that the replicates almost never reach.
 func (c *Check) misses() string {

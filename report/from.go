@@ -63,7 +63,7 @@ func (r *Run) AddAssessment(a *regress.Assessment, labels [2]string) {
 		Discrete: a.LOO.Family == regress.Binomial || a.LOO.Family == regress.NegativeBinomial, Labels: labels,
 	}
 	for _, s := range a.Check.Statistics {
-		r.Check.Statistics = append(r.Check.Statistics, Statistic{Name: s.Name, Observed: s.Observed, Replicated: s.Replicated, P: s.P})
+		r.Check.Statistics = append(r.Check.Statistics, Statistic(s))
 	}
 	r.R2 = a.R2.Mean
 }

@@ -25,6 +25,9 @@ type Accuracy struct {
 	WAIC                Estimate  `json:"elpd_waic"`
 	HighParetoK         int       `json:"high_pareto_k"` // the rows at which LOO is unreliable
 	ParetoKLimit        Number    `json:"pareto_k_limit"`
+
+	// NotReproduced names the summaries of the response that the fitted model almost never simulates.
+	NotReproduced []string `json:"not_reproduced,omitempty"`
 }
 
 // An Estimate is a sum over rows, with its standard error.
@@ -36,10 +39,16 @@ type Estimate struct {
 func estimate(e diagnostics.Estimate) Estimate { return Estimate{Number(e.Value), Number(e.SE)} }
 
 func newAccuracy(a *regress.Assessment) *Accuracy {
-	return &Accuracy{
+	accuracy := &Accuracy{
 		ScoredRows: len(a.ParetoK), R2: posterior(a.R2), LOO: estimate(a.LOO.ELPD), EffectiveParameters: estimate(a.EffectiveParameters),
 		WAIC: estimate(a.WAIC.ELPD), HighParetoK: a.LOO.Unreliable, ParetoKLimit: Number(a.ParetoKLimit),
 	}
+	for _, s := range a.Check.Statistics {
+		if s.Missed() {
+			accuracy.NotReproduced = append(accuracy.NotReproduced, s.Name)
+		}
+	}
+	return accuracy
 }
 
 func (a *Accuracy) describe(observations int) string {
@@ -54,6 +63,9 @@ func (a *Accuracy) describe(observations int) string {
 	if a.HighParetoK > 0 {
 		lines = append(lines, fmt.Sprintf("Pareto k is too high for %d of %d rows, so that ELPD may be too; see farrier kfold.",
 			a.HighParetoK, a.ScoredRows))
+	}
+	if len(a.NotReproduced) > 0 {
+		lines = append(lines, fmt.Sprintf("Warning: the model does not reproduce the data's %s; see %s.", strings.Join(a.NotReproduced, " or "), reportFile))
 	}
 	return strings.Join(lines, "\n")
 }

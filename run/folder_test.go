@@ -46,6 +46,14 @@ func requireFinished(t *testing.T, err error) {
 	}
 }
 
+// A Gaussian fit simulates a minimum about as far below the mean as its maximum is above, which one outlier belies.
+func TestTheTableWarnsOfWhatTheModelCannotReproduce(t *testing.T) {
+	assert.NotContains(t, contents(t, saved(t, sample(), run.Settings{}))["summary.txt"], "does not reproduce")
+	files := contents(t, saved(t, sample().set(1, 1, 1, "1000"), run.Settings{}))
+	assert.Regexp(t, "does not reproduce the data's .*minimum", files["summary.txt"])
+	assert.Contains(t, files["summary.json"], "not_reproduced")
+}
+
 // contents maps the name of each file in a folder to its text.
 func contents(t *testing.T, dir string) map[string]string {
 	t.Helper()

@@ -52,8 +52,9 @@ func (p Prediction) MarshalJSON() ([]byte, error) {
 	}{v[0], v[1], v[2], v[3], v[4], p.Kept})
 }
 
-// plainNumber matches the numbers that a spreadsheet keeps as they are, unlike 007 or an identifier of 16 digits.
-var plainNumber = regexp.MustCompile(`^-?(0|[1-9]\d{0,14})(\.\d+)?$`)
+// plainNumber matches the numbers that a spreadsheet keeps as they are, unlike 007, an identifier
+// of 16 digits, or 1,234, which may be a fraction or thousands.
+var plainNumber = regexp.MustCompile(`^-?(0|[1-9]\d{0,14})(\.\d+|,\d\d?|,\d{4,})?$`)
 
 // WriteCSV writes a header and a row for each prediction: the kept cells, which
 // stay text in a spreadsheet, and then the numbers of [Prediction.MarshalJSON].

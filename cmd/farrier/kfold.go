@@ -39,7 +39,9 @@ func (c *kFoldCommand) check(cmd *cobra.Command) error {
 }
 
 func (c *kFoldCommand) run(cmd *cobra.Command, args []string) error {
-	options, stopProgress := c.work.beginActivity(cmd, fmt.Sprintf("fitting the model again without each of %d folds", c.folds))
+	options, stopProgress := c.work.beginActivity(cmd, func(fits int) string {
+		return fmt.Sprintf("fitting the model again without fold %d of %d", min(fits+1, c.folds), c.folds)
+	})
 	score, outcome := run.KFold(cmd.Context(), args[0], c.folds, options)
 	if stopProgress(); score == nil {
 		return outcome

@@ -33,9 +33,9 @@ func isTerminal(w io.Writer) bool {
 	return err == nil && info.Mode()&os.ModeCharDevice != 0
 }
 
-// showActivity is for work that reports no steps. From a second on it says what is being done and
+// showActivity is for work of many stages. From a second on it says what is being done and
 // for how long: on one line of a terminal, and otherwise as often as a progressLog prints.
-func showActivity(w io.Writer, terminal bool, activity string) (stop func()) {
+func showActivity(w io.Writer, terminal bool, activity func() string) (stop func()) {
 	stopping := make(chan struct{})
 	var showing sync.WaitGroup
 	showing.Go(func() {
@@ -50,7 +50,7 @@ func showActivity(w io.Writer, terminal bool, activity string) (stop func()) {
 			case <-time.After(due - time.Since(start)):
 			}
 			elapsed := time.Since(start).Round(time.Second)
-			if line := fmt.Sprintf("%v: %s.", elapsed, activity); terminal {
+			if line := fmt.Sprintf("%v: %s.", elapsed, activity()); terminal {
 				width = max(width, len(line))
 				fmt.Fprintf(w, "\r%-*s", width, line)
 				due = elapsed + time.Second

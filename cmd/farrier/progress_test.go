@@ -31,7 +31,7 @@ func TestLongWorkSaysWhatItIsDoing(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) { // in which the clock is simulated
 		shown := func(terminal bool, length time.Duration) string {
 			var text strings.Builder
-			stop := showActivity(&text, terminal, "work")
+			stop := showActivity(&text, terminal, func() string { return "work" })
 			time.Sleep(length)
 			stop()
 			return text.String()

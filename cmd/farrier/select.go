@@ -1,6 +1,8 @@
 package main
 
 import (
+	"fmt"
+
 	"github.com/spf13/cobra"
 
 	"github.com/farrier/farrier/regress"
@@ -35,7 +37,13 @@ func (c *selectCommand) check(cmd *cobra.Command) error {
 }
 
 func (c *selectCommand) run(cmd *cobra.Command, args []string) error {
-	options, stopProgress := c.work.beginActivity(cmd, "ranking the predictors and validating the search")
+	options, stopProgress := c.work.beginActivity(cmd, func(fits int) string {
+		const activity = "ranking the predictors and validating the search"
+		if refits := fits - 1; refits > 0 { // the first fit only restores the run's draws
+			return fmt.Sprintf("%s, after refit %d", activity, refits)
+		}
+		return activity
+	})
 	selection, outcome := run.Select(cmd.Context(), args[0], c.how, options)
 	if stopProgress(); selection == nil {
 		return outcome

@@ -2,10 +2,12 @@ package main
 
 import (
 	"fmt"
+	"sync/atomic"
 
 	"github.com/spf13/cobra"
 
 	"github.com/farrier/farrier/run"
+	"github.com/farrier/farrier/sampler"
 )
 
 // workFlags are those of every command that samples a regression.
@@ -40,12 +42,19 @@ func (w *workFlags) begin(cmd *cobra.Command) (_ run.Options, stopProgress func(
 	return options, stopProgress
 }
 
-// beginActivity is begin for work that is more than one run of the chains.
-func (w *workFlags) beginActivity(cmd *cobra.Command, activity string) (_ run.Options, stopProgress func()) {
+// beginActivity is begin for work that is more than one run of the chains. The activity is told how many have ended.
+func (w *workFlags) beginActivity(cmd *cobra.Command, activity func(fits int) string) (_ run.Options, stopProgress func()) {
+	options := w.withData(cmd)
 	if w.quiet {
-		return w.withData(cmd), func() {}
+		return options, func() {}
 	}
-	return w.withData(cmd), showActivity(cmd.ErrOrStderr(), isTerminal(cmd.ErrOrStderr()), activity)
+	var fits atomic.Int64
+	options.Progress = func(p sampler.Progress) {
+		if p.Done {
+			fits.Add(1)
+		}
+	}
+	return options, showActivity(cmd.ErrOrStderr(), isTerminal(cmd.ErrOrStderr()), func() string { return activity(int(fits.Load())) })
 }
 
 func (w *workFlags) withData(cmd *cobra.Command) run.Options {
