@@ -95,7 +95,10 @@ func TestConformanceLaplaceScalesKeepTheJointDistribution(t *testing.T) {
 func TestConformanceJointMoveKeepsTheJointDistribution(t *testing.T) {
 	plain := world{rows: 7, shrunk: 6, normal: 2, globals: bothFree}.of(Binomial)
 	heldScale := world{rows: 7, shrunk: 6, logScale: 0.5}.of(Binomial).regularised()
+	bounded := binomialWorld
+	bounded.bounded = true
 	checkInvariance(t, []invarianceCase{
+		{"a bounded scale", bounded, nil, jointAlone, droppedJacobian},
 		{"every column", binomialWorld, nil, jointAlone, droppedJacobian},
 		{"counts and the horseshoe+", countWorld.plus(), nil, jointAlone, forgottenPlus},
 		{"no slab", plain, nil, jointAlone, droppedJacobian},

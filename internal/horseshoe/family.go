@@ -42,6 +42,9 @@ type observations struct {
 // A tally is a distinct count, and the total weight of the rows that have it.
 type tally struct{ count, weight float64 }
 
+// maxTrials keeps the rounding error of a binomial log likelihood near 0.01 or less.
+const maxTrials = 1e13
+
 // observe checks the rows and records them.
 func (d *Design) observe(p Problem) error {
 	if err := p.validate(); err != nil {
@@ -69,6 +72,9 @@ func (d *Design) observe(p Problem) error {
 	}
 	floats.Mul(d.successes, d.rowWeights)
 	floats.Mul(d.failures, d.rowWeights)
+	if total := floats.Sum(d.successes) + floats.Sum(d.failures); d.family == Binomial && total > maxTrials {
+		return fmt.Errorf("the rows stand for %.3g trials in all, and the most is %.0e", total, maxTrials)
+	}
 	return nil
 }
 

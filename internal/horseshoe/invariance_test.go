@@ -19,6 +19,7 @@ type world struct {
 	rows, shrunk       int
 	normal, held, flat int
 	logScale           float64
+	bounded            bool // φ's prior is cut off at its median
 	family             Family
 	globals            Globals
 	columns            [][]float64
@@ -53,11 +54,18 @@ func (w world) simulate(rng *rand.Rand) (*Point, []float64, Globals) {
 	}
 	p.Scale = math.Exp(w.logScale) * math.Pow(p.Noise, globals.Power)
 	if globals.FreeScale {
-		p.Scale *= math.Exp(rng.NormFloat64())
+		z := rng.NormFloat64()
+		if w.bounded {
+			z = -math.Abs(z)
+		}
+		p.Scale *= math.Exp(z)
 	}
 	globals.LogPrior = func(noiseShift, scaleShift float64) float64 {
 		logNoise := math.Log(p.Noise) + noiseShift
 		z := math.Log(p.Scale) + scaleShift - w.logScale - globals.Power*logNoise
+		if w.bounded && z > 0 {
+			return math.Inf(-1)
+		}
 		return -2*logNoise*logNoise - z*z/2
 	}
 	w.simulateVariants(rng, p, &globals)

@@ -23,9 +23,9 @@ type jointMove struct {
 	panel
 
 	// The position. The vectors go by the panel's columns, of which only the members move.
-	by           shift
-	units, logs  []float64 // z and x
-	informations []float64 // S
+	by                 shift
+	standardised, logs []float64 // z and x
+	ownInformation     []float64 // S
 
 	momenta, forces jointVector
 	placed
@@ -33,7 +33,7 @@ type jointMove struct {
 
 // A jointVector has a value for each coordinate outside the block.
 type jointVector struct {
-	units, logs []float64
+	standardised, logs []float64
 	shift
 }
 
@@ -42,7 +42,7 @@ func newJointMove(d *Design, members int) *jointMove {
 	m := &jointMove{panel: newPanel(d, members)}
 	m.information, m.step.log = make([]float64, d.shrunk), -1
 	m.placed = newPlaced(d, m.room)
-	for _, vector := range []*[]float64{&m.units, &m.logs, &m.informations, &m.momenta.units, &m.momenta.logs, &m.forces.units, &m.forces.logs} {
+	for _, vector := range []*[]float64{&m.standardised, &m.logs, &m.ownInformation, &m.momenta.standardised, &m.momenta.logs, &m.forces.standardised, &m.forces.logs} {
 		*vector = make([]float64, m.room)
 	}
 	return m
@@ -68,19 +68,19 @@ func (m *jointMove) attempt(c *Chain, g *logit) {
 
 // open sets the position from the chain and draws the momenta. It reports whether the members fit the panel.
 func (m *jointMove) open(c *Chain, g *logit) bool {
-	if !m.gather(c, m.knee) {
+	if !m.gather(c, m.threshold) {
 		return false
 	}
 	for place, j := range m.members {
 		local, information := c.locals[j], m.information[j]
-		m.logs[place], m.informations[place] = -2*math.Log(local), information
-		m.units[place] = c.coefficients[j] * math.Sqrt(1/c.variance(local)+information)
+		m.logs[place], m.ownInformation[place] = -2*math.Log(local), information
+		m.standardised[place] = c.coefficients[j] * math.Sqrt(1/c.variance(local)+information)
 		normals := c.draws.normal(2)
-		m.momenta.units[place], m.momenta.logs[place] = normals[0], normals[1]
+		m.momenta.standardised[place], m.momenta.logs[place] = normals[0], normals[1]
 	}
 	for bundle := range m.bundles {
 		place := len(m.members) + bundle
-		m.logs[place], m.informations[place], m.units[place] = -2*math.Log(m.localOf(bundle, m.knee)), 0, 1
+		m.logs[place], m.ownInformation[place], m.standardised[place] = -2*math.Log(m.localOf(bundle, m.threshold)), 0, 1
 	}
 	m.by, m.momenta.shift = shift{}, shift{scale: c.rng.NormFloat64(), slab: c.rng.NormFloat64()}
 	g.laplace.bare.launch(c)
@@ -106,23 +106,27 @@ func (m *jointMove) travel(c *Chain, g *logit, step float64) bool {
 
 func (m *jointMove) kick(g *logit, duration float64) {
 	b, members := g.laplace.bare, len(m.members)
-	vec.Axpy(m.momenta.units[:members], duration*m.pace, m.forces.units[:members])
+	vec.Axpy(m.momenta.standardised[:members], duration*m.pace, m.forces.standardised[:members])
 	vec.Axpy(m.momenta.logs[:members], duration*m.pace*logSpeed, m.forces.logs[:members])
 	vec.Axpy(b.momentum, duration*blockSpeed, b.position)
 	m.momenta.scale += duration * m.speed.scale * m.forces.scale
 	m.momenta.slab += duration * m.speed.slab * m.forces.slab
 }
 
+// drift turns φ and c back if they would leave their priors' support.
 func (m *jointMove) drift(c *Chain, g *logit, duration float64) bool {
+	from, before := m.by, m.pace
 	m.by.scale += duration * m.speed.scale * m.momenta.scale
 	m.by.slab += duration * m.speed.slab * m.momenta.slab
 	if m.by.absurd() {
 		return false
 	}
-	before := m.pace
-	m.placeScales(c)
+	if m.placeScales(c); !(math.Abs(m.priorForces.scale+m.priorForces.slab) <= math.MaxFloat64) {
+		m.by, m.momenta.scale, m.momenta.slab = from, -m.momenta.scale, -m.momenta.slab
+		m.placeScales(c)
+	}
 	members, paced := len(m.members), duration*(before+m.pace)/2
-	vec.Axpy(m.units[:members], paced, m.momenta.units[:members])
+	vec.Axpy(m.standardised[:members], paced, m.momenta.standardised[:members])
 	vec.Axpy(m.logs[:members], paced*logSpeed, m.momenta.logs[:members])
 	g.laplace.bare.drift(duration * blockSpeed)
 	m.place(c, g)
@@ -134,7 +138,7 @@ func (m *jointMove) close(c *Chain, g *logit) {
 	g.laplace.accept(c)
 	g.laplace.bare.apply(c, 1)
 	for _, o := range m.outside {
-		c.coefficients[o.column] = o.share * m.coefficients[o.place]
+		c.coefficients[o.column] = o.portion * m.coefficients[o.place]
 	}
 	for place, j := range m.members {
 		c.locals[j], c.coefficients[j] = 1/math.Sqrt(m.inverses[place]), m.coefficients[place]

@@ -12,8 +12,9 @@ import (
 
 // placed is what follows from the position.
 type placed struct {
-	scales scales
-	pace   float64
+	scales      scales
+	pace        float64
+	priorForces shift // on log φ and log c; not finite at the edge of their support or beyond
 
 	// By column of the panel.
 	inverses, precisions []float64 // 1/λ² and 1/v
@@ -42,20 +43,29 @@ func (m *jointMove) anchor(c *Chain) {
 	m.addFit(m.fixed, c.latent.source, -1, m.coefficients)
 }
 
+// placeScales takes central differences, since the priors of φ and c may be anything.
 func (m *jointMove) placeScales(c *Chain) {
+	const h = 1e-4
 	m.scales = c.scales
 	m.scales.shiftBy(m.by)
 	m.pace = m.paceAt(c.latent.source, &m.scales)
+	at := m.scales.moved
+	if c.globals.FreeScale {
+		m.priorForces.scale = (c.globals.LogPrior(at.noise, at.scale+h) - c.globals.LogPrior(at.noise, at.scale-h)) / (2 * h)
+	}
+	if c.globals.freeSlab() {
+		m.priorForces.slab = (c.globals.LogSlabPrior(at.slab+h) - c.globals.LogSlabPrior(at.slab-h)) / (2 * h)
+	}
 }
 
 func (m *jointMove) placeColumns() {
 	n, perLocal := m.columns(), 1/(m.scales.scale*m.scales.scale)
 	vec.Exp(m.inverses[:n], m.logs[:n])
 	vec.Affine(m.precisions[:n], m.inverses[:n], perLocal, perLocal*m.scales.saturation)
-	vec.Add(m.variances[:n], m.precisions[:n], m.informations[:n])
+	vec.Add(m.variances[:n], m.precisions[:n], m.ownInformation[:n])
 	vec.Div(m.variances[:n], m.ones[:n], m.variances[:n])
 	vec.Sqrt(m.sds[:n], m.variances[:n])
-	vec.Mul(m.coefficients[:n], m.sds[:n], m.units[:n])
+	vec.Mul(m.coefficients[:n], m.sds[:n], m.standardised[:n])
 }
 
 // place finds the trial predictor and the forces, once the scales are placed.
@@ -70,7 +80,7 @@ func (m *jointMove) place(c *Chain, g *logit) {
 	m.rough.Combine(m.slopes[:vec.Padded(m.columns())], l.trialScore, negligibleScores/float64(g.count))
 	m.findColumnForces()
 	m.addLocalPriors(c)
-	m.addGlobalPriors(c)
+	m.forces.shift = m.forces.along(m.priorForces, 1)
 }
 
 // negligibleScores bounds the sum of the scores that the forces leave out, and so the error in the energy.
@@ -88,24 +98,24 @@ func (m *jointMove) findColumnForces() {
 	slopes, coefficients, work := m.slopes[:n], m.coefficients[:n], m.work[:n]
 	vec.Mul(work, coefficients, m.precisions[:n])
 	vec.Sub(work, slopes, work)
-	vec.Mul(m.forces.units[:n], work, m.sds[:n])
+	vec.Mul(m.forces.standardised[:n], work, m.sds[:n])
 
-	vec.MulAdd(slopes, m.informations[:n], coefficients)
+	vec.MulAdd(slopes, m.ownInformation[:n], coefficients)
 	vec.Mul(slopes, slopes, coefficients)
-	vec.Div(work, m.informations[:n], m.precisions[:n])
+	vec.Div(work, m.ownInformation[:n], m.precisions[:n])
 	vec.Sub(work, slopes, work)
 	m.forces.slab = perLocal * m.scales.saturation * vec.Dot(work, m.variances[:n])
 	vec.Mul(work, work, m.variances[:n])
 	vec.Mul(work, work, m.inverses[:n])
 	m.forces.scale = perLocal * vec.Sum(work)
-	vec.Affine(m.forces.logs[:n], work, -perLocal/2, -0.5) // the constant is the prior's
+	vec.Affine(m.forces.logs[:n], work, -perLocal/2, 0)
 }
 
 // addLocalPriors adds the derivatives in x of its log prior, and of the log of the chance of being a member:
 //
 //	horseshoe:    1/(1 + eˣ) − ½
 //	horseshoe+:   1/(1 − eˣ) + 1/x − ½
-//	member:       −2 odds / (1 + odds)
+//	member:       2/(1 + odds against) − 2
 func (m *jointMove) addLocalPriors(c *Chain) {
 	n := len(m.members)
 	inverses, work := m.inverses[:n], m.work[:n]
@@ -120,41 +130,31 @@ func (m *jointMove) addLocalPriors(c *Chain) {
 		vec.Affine(work, inverses, 1, 1)
 	}
 	addOver(1, work)
-	if m.knee > 0 {
+	constant := -0.5
+	if m.threshold > 0 {
 		vec.Mul(work, inverses, inverses)
-		vec.Affine(work, work, oddsAgainst(1, m.knee), 1)
+		vec.Affine(work, work, oddsAgainst(1, m.threshold), 1)
 		addOver(2, work)
-		vec.Affine(m.forces.logs[:n], m.forces.logs[:n], 1, -2)
+		constant -= 2
 	}
-}
-
-// addGlobalPriors takes central differences, since the priors of φ and c may be anything.
-func (m *jointMove) addGlobalPriors(c *Chain) {
-	const h = 1e-4
-	at := m.scales.moved
-	if c.globals.FreeScale {
-		m.forces.scale += (c.globals.LogPrior(at.noise, at.scale+h) - c.globals.LogPrior(at.noise, at.scale-h)) / (2 * h)
-	}
-	if c.globals.freeSlab() {
-		m.forces.slab += (c.globals.LogSlabPrior(at.slab+h) - c.globals.LogSlabPrior(at.slab-h)) / (2 * h)
-	}
+	vec.Affine(m.forces.logs[:n], m.forces.logs[:n], 1, constant)
 }
 
 // energy returns the kinetic energy less the log prior, in the move's coordinates.
 func (m *jointMove) energy(c *Chain, g *logit) float64 {
 	n := len(m.members)
-	squares := vec.Dot(m.momenta.units[:n], m.momenta.units[:n]) + vec.Dot(m.momenta.logs[:n], m.momenta.logs[:n]) +
+	squares := vec.Dot(m.momenta.standardised[:n], m.momenta.standardised[:n]) + vec.Dot(m.momenta.logs[:n], m.momenta.logs[:n]) +
 		m.momenta.scale*m.momenta.scale + m.momenta.slab*m.momenta.slab
 	factors := logsum.New() // the squares of the density's other factors
 	for place, inverse := range m.inverses[:n] {
 		relative := m.variances[place] * m.precisions[place]
-		divisor := c.localDivisor(1/inverse) * (1 + oddsAgainst(inverse, m.knee))
-		squares += relative * m.units[place] * m.units[place]
+		divisor := c.localDivisor(1/inverse) * (1 + oddsAgainst(inverse, m.threshold))
+		squares += relative * m.standardised[place] * m.standardised[place]
 		factors.Add(relative / (inverse * divisor * divisor))
 	}
 	for _, o := range m.outside {
 		relative := m.variances[o.place] / m.scales.variance(c.locals[o.column])
-		squares += relative * o.share * o.share
+		squares += relative * o.portion * o.portion
 		factors.Add(relative)
 	}
 	return (squares-factors.Value())/2 + g.laplace.bare.energy() - c.logPrior(m.by)

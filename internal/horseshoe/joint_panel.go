@@ -9,7 +9,7 @@ import (
 // A panel holds the columns that a trajectory reads.
 //
 // In a wide design most columns are too small to be worth that. So a column is a member only
-// with probability λ⁴/(λ⁴ + knee⁴), drawn afresh for each trajectory. The others keep their λ,
+// with probability λ⁴/(λ⁴ + threshold⁴), drawn afresh for each trajectory. The others keep their λ,
 // and those of like λ are summed into a bundle, which grows as their prior sd nearly does.
 type panel struct {
 	members []int32
@@ -21,10 +21,10 @@ type panel struct {
 	rough *vec.Rough
 }
 
-// A bundled column's β is a fixed share of its bundle's coefficient, whose place in the panel is given.
+// A bundled column's β is a fixed portion of its bundle's coefficient, whose place in the panel is given.
 type bundled struct {
 	column, place int32
-	share         float64
+	portion       float64
 }
 
 // typicalMembers is five times the rows, or more if that is cheap, or every column if that would leave few out.
@@ -54,29 +54,31 @@ func newPanel(d *Design, members int) panel {
 
 func (p *panel) columns() int { return len(p.members) + p.bundles }
 
-// A bundle takes an equal stretch of √(λ/(λ + knee)), which makes it narrow in log λ where columns are many.
+// A bundle takes an equal stretch of √(λ/(λ + threshold)), which makes it narrow in log λ where columns are many.
 
-func (p *panel) bundleOf(local, knee float64) int {
-	return min(int(float64(p.bundles)*math.Sqrt(local/(local+knee))), p.bundles-1)
+func (p *panel) bundleOf(local, threshold float64) int {
+	return min(int(float64(p.bundles)*math.Sqrt(local/(local+threshold))), p.bundles-1)
 }
 
-func (p *panel) localOf(bundle int, knee float64) float64 {
+func (p *panel) localOf(bundle int, threshold float64) float64 {
 	middle := (float64(bundle) + 0.5) / float64(p.bundles)
-	return knee * middle * middle / (1 - middle*middle)
+	return threshold * middle * middle / (1 - middle*middle)
 }
 
 // oddsAgainst returns those of being a member, given 1/λ².
-func oddsAgainst(inverse, knee float64) float64 { return inverse * inverse * knee * knee * knee * knee }
+func oddsAgainst(inverse, threshold float64) float64 {
+	return inverse * inverse * threshold * threshold * threshold * threshold
+}
 
 // gather draws the members and fills the panel, or reports that they are too many.
-func (p *panel) gather(c *Chain, knee float64) bool {
+func (p *panel) gather(c *Chain, threshold float64) bool {
 	if p.bundles == 0 {
 		return true
 	}
 	source := c.latent.source
 	p.members, p.outside = p.members[:0], p.outside[:0]
 	for j, local := range c.locals {
-		if c.draws.uniform(1)[0]*(1+oddsAgainst(1/(local*local), knee)) > 1 {
+		if c.draws.uniform(1)[0]*(1+oddsAgainst(1/(local*local), threshold)) > 1 {
 			p.outside = append(p.outside, bundled{column: int32(j)})
 		} else {
 			p.members = append(p.members, int32(j))
@@ -87,10 +89,10 @@ func (p *panel) gather(c *Chain, knee float64) bool {
 	}
 	clear(p.sums)
 	for k, o := range p.outside {
-		bundle := p.bundleOf(c.locals[o.column], knee)
-		share := c.coefficients[o.column] / math.Sqrt(c.variance(p.localOf(bundle, knee)))
-		p.outside[k] = bundled{o.column, int32(len(p.members) + bundle), share}
-		vec.Axpy(p.sum(source, bundle), share, source.column(int(o.column)))
+		bundle := p.bundleOf(c.locals[o.column], threshold)
+		portion := c.coefficients[o.column] / math.Sqrt(c.variance(p.localOf(bundle, threshold)))
+		p.outside[k] = bundled{o.column, int32(len(p.members) + bundle), portion}
+		vec.Axpy(p.sum(source, bundle), portion, source.column(int(o.column)))
 	}
 	p.rough.Set(p.columns(), func(place int) []float64 { return p.column(source, place) })
 	return true

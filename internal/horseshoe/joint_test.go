@@ -17,7 +17,7 @@ func roughJoint(c *Chain, members int) *jointMove {
 		m.information[j] = float64(j%3) / 2
 	}
 	if m.bundles > 0 {
-		m.knee = 1.2
+		m.threshold = 1.2
 	}
 	m.speed = shift{scale: 0.5 * float64(oneIf(c.globals.FreeScale)), slab: 0.3 * float64(oneIf(c.globals.freeSlab()))}
 	return m
@@ -30,7 +30,7 @@ var (
 	// This has a planted mistake: its density leaves out the chance of being a member.
 	jointOfAnyMembers = onLikelihood(func(c *Chain, g *logit, _ *laplace) error {
 		if m := roughJoint(c, 4); m.open(c, g) {
-			m.knee = 0
+			m.threshold = 0
 			m.attempt(c, g)
 		}
 		return nil
@@ -56,7 +56,7 @@ func TestJointForcesAreTheEnergysSlopes(t *testing.T) {
 		approximate(c, nil)
 		g, m := logitOf(c), roughJoint(c, c.shrunk)
 		g.setShape(p.Shape)
-		m.knee = 0.8 // for its term in the density
+		m.threshold = 0.8 // for its term in the density
 		require.True(t, m.open(c, g))
 		c.latent.source.count = 1e9 // so that no score is negligible
 		m.place(c, g)
@@ -76,7 +76,7 @@ func TestJointForcesAreTheEnergysSlopes(t *testing.T) {
 		check(&m.by.scale, m.forces.scale)
 		check(&m.by.slab, m.forces.slab)
 		for place := range m.members {
-			check(&m.units[place], m.forces.units[place])
+			check(&m.standardised[place], m.forces.standardised[place])
 			check(&m.logs[place], m.forces.logs[place])
 		}
 	}

@@ -11,7 +11,7 @@ type jointTuning struct {
 	turn      turn
 	step      stepSize
 	leapfrogs int
-	knee      float64 // the λ at which a column is as likely as not to be a member
+	threshold float64 // the λ at which a column is as likely as not to be a member
 
 	information        []float64 // S, by shrunk column
 	typicalInformation float64
@@ -38,7 +38,7 @@ const (
 // rowVariance returns the variance that the members' h give a row's predictor, if every column has unit length
 // and the given information. It takes the mean over λ ~ C⁺(0, 1), where that of λ²/(λ² + a²) is 1/(1 + a).
 func rowVariance(d *Design, s *scales, information float64) float64 {
-	widest := 1 / math.Sqrt(information+s.saturation/(s.scale*s.scale))
+	widest := 1 / math.Sqrt(information+s.saturation/(s.scale*s.scale)+tiny)
 	return float64(d.shrunk) / float64(d.count) * widest * widest * s.scale / (widest + s.scale)
 }
 
@@ -60,9 +60,10 @@ func (m *jointMove) retune(c *Chain, g *logit, typical *scales, work, workload f
 	m.measureInformation(c, g, typical)
 	members := typicalMembers(source)
 	if m.bundles > 0 {
-		m.knee = c.locals[largest(c.locals, members, -1)[members-1]]
+		m.threshold = c.locals[largest(c.locals, members, -1)[members-1]]
 	}
 
+	// A leapfrog costs two float32 products with the panel, and elementwise work on its rows and columns.
 	step, columns := math.Exp(m.step.log), float64(members+m.bundles)
 	leapfrog := float64(source.rows)*(0.4*columns+50) + 50*columns + 3000
 	leapfrogs := math.Ceil(min(longestTime/(step*m.paceAt(source, typical)), jointWorkload*work/leapfrog, mostLeapfrogs))

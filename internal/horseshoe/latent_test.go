@@ -109,6 +109,28 @@ func TestHardDataAreFitted(t *testing.T) {
 	}
 }
 
+// Huge counts are in effect gamma variates. With the flat intercept integrated
+// out and a column of zeros, r has the posterior of a gamma's shape at any scale.
+func TestHugeCountsLoseNoDigits(t *testing.T) {
+	rng := rand.New(rand.NewPCG(1, 2))
+	variates := byRow(50, func(int) float64 { return dist.Gamma{Shape: 4, Rate: 4}.Rand(rng) })
+	n, sumOfLogs := float64(len(variates)), floats.Sum(byRow(len(variates), func(i int) float64 { return math.Log(variates[i]) }))
+	var want, total float64
+	for _, logShape := range grid(-1, 4, 0.01) { // the density is Γ(nr) Πxʳ / (Γ(r)ⁿ (Σx)ⁿʳ)
+		r := math.Exp(logShape)
+		all, _ := math.Lgamma(n * r)
+		each, _ := math.Lgamma(r)
+		weight := math.Exp(logShapePrior(logShape) + all - n*each + r*sumOfLogs - n*r*math.Log(floats.Sum(variates)))
+		want, total = want+weight*logShape, total+weight
+	}
+	for _, level := range []float64{1e7, 1e15} {
+		y := byRow(len(variates), func(i int) float64 { return math.Round(level * variates[i]) })
+		chain, p := model{Problem: withIntercept(NegativeBinomial, [][]float64{make([]float64, len(y))}, y), globalScale: 1}.start(t)
+		draws := record(t, chain, p, 100, 1000, func(p *Point) []float64 { return []float64{math.Log(p.Shape)} })
+		assert.NoError(t, prove.Mean(draws, want/total), level)
+	}
+}
+
 func TestBadProblemsAreRefused(t *testing.T) {
 	x := []float64{-2, -1, 1, 2}
 	for want, spoil := range map[string]func(*Problem){
@@ -120,6 +142,7 @@ func TestBadProblemsAreRefused(t *testing.T) {
 		"the offset has 1 values for 4 rows":                func(p *Problem) { p.Offset = []float64{0} },
 		"only the binomial family has trials":               func(p *Problem) { p.Family, p.Trials = StudentT, x },
 		"only in the Gaussian family":                       func(p *Problem) { p.Count++ },
+		"4e+15 trials in all":                               func(p *Problem) { p.Trials = []float64{1e15, 1e15, 1e15, 1e15} },
 		"there is no family 9":                              func(p *Problem) { p.Family = 9 },
 		"weights must add up to more than":                  func(p *Problem) { p.Family, p.RowWeights = StudentT, []float64{0.1, 0.1, 0.1, 0.1} },
 	} {
@@ -152,6 +175,18 @@ func TestFlatCoefficientsThatSeparateAreRefused(t *testing.T) {
 			require.NoError(t, err, "%+v", c)
 		}
 	}
+}
+
+func TestSeparationWithNoSlabAndAFlatInterceptIsNamed(t *testing.T) {
+	columns, y := simulated(Binomial, 20, 80, 0)
+	chain, p := model{Problem: withIntercept(Binomial, columns, y), globalScale: 1}.start(t)
+	var err error
+	for done := 1; done <= 50_000 && err == nil; done++ {
+		if err = chain.Step(p); err == nil && done <= 100 {
+			chain.Adapt(p, done, 100)
+		}
+	}
+	assert.ErrorIs(t, err, errUnbounded)
 }
 
 func TestLogRisingIsASumOfLogs(t *testing.T) {

@@ -22,7 +22,7 @@ type logit struct {
 	shape    float64   // r, or 1
 	logShape float64   // its log
 
-	chances        []float64 // by row: of a success, at the last evaluation
+	chances        []float64 // by row: of a failure, at the last evaluation
 	odds, softplus []float64 // scratch
 	laplace        laplace
 	joint          *jointMove // nil until warm-up finds a need for it
@@ -46,20 +46,20 @@ func (g *logit) setShape(shape float64) {
 	}
 }
 
-// logLikelihood leaves out the terms that are free of the predictor. It adds
-// the logs of the chances of each outcome, so that nothing cancels when ψ is large.
+// logLikelihood leaves out the terms that are free of the predictor. It works from −ψ, which
+// keeps every digit in the log of a success's chance, the term that a huge count multiplies.
 func (g *logit) logLikelihood(predictor []float64) float64 {
-	vec.Affine(g.odds, predictor, 1, -g.logShape)
+	vec.Affine(g.odds, predictor, -1, g.logShape)
 	vec.Softplus(g.softplus, g.chances, g.odds)
 	vec.Axpy(g.odds, -1, g.softplus)
-	return vec.Dot(g.successes, g.odds) - g.shape*vec.Dot(g.failures, g.softplus)
+	return g.shape*vec.Dot(g.failures, g.odds) - vec.Dot(g.successes, g.softplus)
 }
 
 // ofRow is one row's part of logLikelihood.
 func (g *logit) ofRow(i int, predictor float64) float64 {
 	odds := predictor - g.logShape
 	sum := g.successes[i]*min(odds, 0) - g.shape*g.failures[i]*max(odds, 0)
-	if math.Abs(odds) < 50 { // beyond that the rest is lost in rounding
+	if math.Abs(odds) < 80 { // beyond that the rest is lost in rounding
 		sum -= g.totals[i] * math.Log1p(math.Exp(-math.Abs(odds)))
 	}
 	return sum
@@ -67,17 +67,17 @@ func (g *logit) ofRow(i int, predictor float64) float64 {
 
 // score sets dst to the log likelihood's derivatives at the last evaluation.
 func (g *logit) score(dst []float64) {
-	vec.Mul(g.softplus, g.totals, g.chances)
-	vec.Sub(dst, g.successes, g.softplus)
+	vec.Mul(dst, g.totals, g.chances)
+	vec.Axpy(dst, -g.shape, g.failures)
 }
 
 // scoreAt sets dst to those derivatives at a predictor, for half the cost of an evaluation.
 func (g *logit) scoreAt(dst, predictor []float64) {
-	vec.Affine(dst, predictor, -1, g.logShape)
+	vec.Affine(dst, predictor, 1, -g.logShape)
 	vec.Exp(dst, dst)
 	vec.Affine(dst, dst, 1, 1)
 	vec.Div(dst, g.totals, dst)
-	vec.Sub(dst, g.successes, dst)
+	vec.Axpy(dst, -g.shape, g.failures)
 }
 
 // curvature returns minus a row's second derivative there.
@@ -98,13 +98,23 @@ func (g *logit) moveDispersion(c *Chain) (err error) {
 			g.setShape(shape)
 			sum := g.logLikelihood(l.predictor)
 			for _, t := range g.tallies {
-				sum += t.weight * (logRising(shape, t.count) + t.count*g.logShape)
+				sum += t.weight * g.logWays(t.count)
 			}
 			return sum
 		})
 	}
 	g.setShape(l.shape)
 	return err
+}
+
+// logWays returns log(Γ(count + r)/Γ(r)), less a term free of r. For a
+// large count that term is log Γ(count), whose rounding error would drown the rest.
+func (g *logit) logWays(count float64) float64 {
+	if count <= 1e4 {
+		return logRising(g.shape, count) + count*g.logShape
+	}
+	below, _ := math.Lgamma(g.shape)
+	return logRising(count, g.shape) + g.shape*math.Log(count) - below
 }
 
 func (g *logit) drawWeights(c *Chain) {

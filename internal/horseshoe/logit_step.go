@@ -1,6 +1,7 @@
 package horseshoe
 
 import (
+	"errors"
 	"math"
 
 	"github.com/farrier/farrier/internal/vec"
@@ -8,7 +9,13 @@ import (
 
 // This file chooses among the moves on the logit likelihood itself.
 
+// Given separated classes, a flat coefficient has room in proportion to φ, which outweighs a half-Cauchy's tail.
+var errUnbounded = errors.New("it grows without bound, as when the classes are separated; use a slab, or give the flat coefficients proper priors")
+
 func (g *logit) move(c *Chain) error {
+	if c.globals.FreeScale && !c.globals.Regularised && len(c.flat) > 0 && c.scale > 1e50 {
+		return &ScaleError{Err: errUnbounded}
+	}
 	if err := g.moveDispersion(c); err != nil {
 		return err
 	}

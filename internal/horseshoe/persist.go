@@ -101,7 +101,7 @@ func (g *logit) persist(a *persist.Archive, c *Chain) {
 }
 
 func (t *jointTuning) persist(a *persist.Archive) {
-	a.Float(&t.turn.share, &t.turn.credit, &t.knee, &t.typicalInformation, &t.speed.scale, &t.speed.slab)
+	a.Float(&t.turn.share, &t.turn.credit, &t.threshold, &t.typicalInformation, &t.speed.scale, &t.speed.slab)
 	a.Float(&t.trajectories, &t.forceSquares.scale, &t.forceSquares.slab)
 	a.Floats(t.information)
 	a.Int(&t.leapfrogs)
