@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strconv"
 
+	"github.com/farrier/farrier/internal/subset"
 	"github.com/farrier/farrier/table"
 )
 
@@ -49,7 +50,7 @@ func (s *source) readPoints(objects ...string) (*points, error) {
 	}
 	var texts []string // of the column that has the labels, or else of the first with numbers
 	for r.Next() {
-		row := pick(r.Row(), numeric)
+		row := subset.At(r.Row(), numeric)
 		if k := slices.IndexFunc(row, math.IsNaN); k >= 0 {
 			return nil, &table.Error{File: s.name, Line: r.Line(), Column: selected[numeric[k]] + 1, Name: p.columns[k],
 				Err: errors.New("the value is missing; fill it in, or delete its row or column")}

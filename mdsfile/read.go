@@ -7,6 +7,7 @@ import (
 	"io"
 	"slices"
 
+	"github.com/farrier/farrier/internal/subset"
 	"github.com/farrier/farrier/mds"
 	"github.com/farrier/farrier/table"
 )
@@ -179,8 +180,8 @@ func ReadWeights(src io.Reader, name string, objects []string) (rows [][]float64
 	if err != nil {
 		return nil, nil, err
 	}
-	for _, row := range pick(cells, order) {
-		rows = append(rows, pick(row, order))
+	for _, row := range subset.At(cells, order) {
+		rows = append(rows, subset.At(row, order))
 	}
 	return rows, s.notes, nil
 }
@@ -207,7 +208,7 @@ func ReadVariables(src io.Reader, name string, objects []string) (*Variables, er
 	if err != nil {
 		return nil, err
 	}
-	return &Variables{p.columns, pick(p.rows, order), s.notes}, nil
+	return &Variables{p.columns, subset.At(p.rows, order), s.notes}, nil
 }
 
 // match returns each object's place among a file's rows.
@@ -227,14 +228,6 @@ func (s *source) match(objects, labels []string, rows int) ([]int, error) {
 		}
 	}
 	return order, nil
-}
-
-func pick[T any](values []T, places []int) []T {
-	picked := make([]T, len(places))
-	for k, place := range places {
-		picked[k] = values[place]
-	}
-	return picked
 }
 
 // An index finds labels exactly, or else by [table.Key].

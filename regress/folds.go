@@ -9,6 +9,8 @@ import (
 	"slices"
 
 	"gonum.org/v1/gonum/floats"
+
+	"github.com/farrier/farrier/internal/subset"
 )
 
 // units are what cross-validation leaves out: whole rows, or the copies that the
@@ -65,7 +67,7 @@ func (d Data) isTableOfCounts(rows []int) bool {
 }
 
 func (u units) pick(indices []int) units {
-	return units{pick(u.rows, indices), pick(u.weights, indices), u.copies}
+	return units{subset.At(u.rows, indices), subset.At(u.weights, indices), u.copies}
 }
 
 // sample returns at most maxUnits, in order. They are drawn at random, because
@@ -101,14 +103,6 @@ func deal(data Data, rows []int, folds int, seed uint64) [][]int {
 		}
 	}
 	return dealt
-}
-
-func pick[T any](values []T, indices []int) []T {
-	picked := make([]T, len(indices))
-	for k, i := range indices {
-		picked[k] = values[i]
-	}
-	return picked
 }
 
 // sequence returns 0 to n−1.

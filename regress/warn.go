@@ -1,10 +1,6 @@
 package regress
 
-import (
-	"math"
-
-	"gonum.org/v1/gonum/stat"
-)
+import "math"
 
 // warn points out where the prior, and not the data, decides something that a user would take for a finding.
 func (r *Result) warn(d *design) {
@@ -40,9 +36,5 @@ func (r *Result) separates(d *design) bool {
 // Gamma(2, 0.1) prior, while it still adds a fifth to the Poisson variance of a mean count.
 func (r *Result) dispersionHeldDown(d *design) bool {
 	const priorTail = 92.3 // where (1 + x/10)·exp(−x/10) = 0.001
-	counts := make([]float64, len(d.rows))
-	for i, row := range d.rows {
-		counts[i] = row[d.response()]
-	}
-	return r.Dispersion.Q50 > priorTail && stat.Mean(counts, d.weights) > r.Dispersion.Q50/5
+	return r.Dispersion.Q50 > priorTail && d.means[d.response()] > r.Dispersion.Q50/5
 }

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/farrier/farrier/internal/subset"
 	"github.com/farrier/farrier/regress"
 	"github.com/farrier/farrier/table"
 )
@@ -78,7 +79,7 @@ func (d *dataset) survey(reader *table.Reader, keep bool) error {
 	}
 	d.columns = c.columns
 	if len(guess) > len(c.others) && slices.Equal(guess[len(guess)-len(c.others):], c.others) {
-		d.feed = d.newFeed(newSieve(pick(d.columns, guess), places, d.settings.Missing))
+		d.feed = d.newFeed(newSieve(subset.At(d.columns, guess), places, d.settings.Missing))
 	}
 	certain := d.feed != nil && len(doubtful) == 0 && d.settings.Missing != Mean
 	if certain && !keep {
@@ -135,20 +136,12 @@ func (d *dataset) adviseFamily(err error, response int) error {
 	return err
 }
 
-func pick[T any](values []T, indices []int) []T {
-	picked := make([]T, len(indices))
-	for k, i := range indices {
-		picked[k] = values[i]
-	}
-	return picked
-}
-
 func (d *dataset) newSieve() *sieve {
 	places := make([]int, len(d.fitted))
 	for k := range places {
 		places[k] = k
 	}
-	return newSieve(pick(d.columns, d.fitted), places, d.settings.Missing)
+	return newSieve(subset.At(d.columns, d.fitted), places, d.settings.Missing)
 }
 
 // reload feeds a new regression, from a pass of its own.

@@ -12,6 +12,7 @@ import (
 
 	"gonum.org/v1/gonum/mat"
 
+	"github.com/farrier/farrier/internal/subset"
 	"github.com/farrier/farrier/regress"
 	"github.com/farrier/farrier/table"
 )
@@ -78,7 +79,7 @@ func (p *predicting) read(ctx context.Context, reader *table.Reader, keep []stri
 			return err
 		}
 	}
-	p.out.Kept = pick(names, kept)
+	p.out.Kept = subset.At(names, kept)
 	next := reader.HeaderLine() + 1 + lineBreaks(names...) // the line on which a row is due
 	if err := reader.Expect(types); err != nil {
 		return err

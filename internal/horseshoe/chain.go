@@ -111,7 +111,7 @@ func (c *Chain) advance() error {
 	if err := c.moveMarginal(lowest); err != nil {
 		return err
 	}
-	if !(vec.Dot(c.residual, c.residual) <= math.MaxFloat64) {
+	if !finite(vec.Dot(c.residual, c.residual)) {
 		return errors.New("the coefficients overflowed")
 	}
 	if c.fitsExactly() {

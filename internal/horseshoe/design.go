@@ -247,7 +247,7 @@ func (d *Design) rescale(weights, before []float64) error {
 		floats.Scale(factor, d.column(j))
 		d.units[j], d.squares[j] = factor*d.noiseUnit, vec.Dot(d.column(j), d.column(j))
 	}
-	if sum := floats.Sum(d.squares) + floats.Sum(d.units); math.IsNaN(sum) || math.IsInf(sum, 0) {
+	if !finite(floats.Sum(d.squares) + floats.Sum(d.units)) {
 		return errors.New("the data's scales lie too far apart for float64")
 	}
 	return nil

@@ -89,7 +89,6 @@ func (p Problem) validate() error {
 		return errors.New("only the binomial family has trials")
 	}
 	isCount := func(x float64) bool { return x >= 0 && x <= 1<<53 && x == math.Floor(x) }
-	finite := func(x float64) bool { return math.Abs(x) <= math.MaxFloat64 }
 	type rule struct {
 		name   string
 		values []float64
@@ -122,6 +121,8 @@ func (p Problem) validate() error {
 	}
 	return nil
 }
+
+func finite(x float64) bool { return math.Abs(x) <= math.MaxFloat64 }
 
 // paddedOrOnes returns a padded copy of n values, which are all 1 if there are none.
 func paddedOrOnes(values []float64, n int) []float64 {

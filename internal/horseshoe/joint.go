@@ -121,7 +121,7 @@ func (m *jointMove) drift(c *Chain, g *logit, duration float64) bool {
 	if m.by.absurd() {
 		return false
 	}
-	if m.placeScales(c); !(math.Abs(m.priorForces.scale+m.priorForces.slab) <= math.MaxFloat64) {
+	if m.placeScales(c); !finite(m.priorForces.scale + m.priorForces.slab) {
 		m.by, m.momenta.scale, m.momenta.slab = from, -m.momenta.scale, -m.momenta.slab
 		m.placeScales(c)
 	}
