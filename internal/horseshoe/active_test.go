@@ -47,7 +47,7 @@ func denseEvidence(t *testing.T, c *Chain, j int) evidence {
 }
 
 func TestActiveSetFollowsLeastSquaresThroughManyChanges(t *testing.T) {
-	rng := rand.New(rand.NewPCG(1, 2))
+	rng := newRand()
 	c, _ := chainAt(t, world{rows: 60, shrunk: 120, normal: 2, globals: bothFree}.withColumns(), rng)
 	a := &c.active
 	a.open(c.noise)
@@ -75,7 +75,7 @@ func TestActiveSetFollowsLeastSquaresThroughManyChanges(t *testing.T) {
 func TestProbeOfACopyOfAHugeMember(t *testing.T) {
 	w := world{rows: 20, shrunk: 3, globals: bothFree}.withColumns()
 	w.columns[2] = w.columns[0]
-	c, _ := chainAt(t, w, rand.New(rand.NewPCG(1, 2)))
+	c, _ := chainAt(t, w, newRand())
 	const sd = 1e9
 	c.locals[0] = sd / c.ratio()
 	c.active.joinShrunk(c.active.probe(0))
@@ -85,7 +85,7 @@ func TestProbeOfACopyOfAHugeMember(t *testing.T) {
 
 func TestStepsKeepTheResidualAndDoNotAllocate(t *testing.T) {
 	w := world{rows: 30, shrunk: 300, normal: 1, held: 1, flat: 1, logScale: -1, globals: bothFree}.withColumns()
-	c, p := chainAt(t, w, rand.New(rand.NewPCG(1, 2)))
+	c, p := chainAt(t, w, newRand())
 	for done := 1; done <= 100; done++ {
 		require.NoError(t, c.Step(p))
 		c.Adapt(p, done, 100)

@@ -1,7 +1,6 @@
 package horseshoe
 
 import (
-	"math/rand/v2"
 	"slices"
 	"testing"
 
@@ -11,7 +10,7 @@ import (
 
 // A rescaling of group effects changes coefficients that the chain also samples.
 func TestAChainTakesUpCoefficientsChangedBetweenSteps(t *testing.T) {
-	c, p := chainAt(t, world{rows: 7, shrunk: 6, normal: 2, held: 1, globals: bothFree}.withColumns(), rand.New(rand.NewPCG(1, 2)))
+	c, p := chainAt(t, world{rows: 7, shrunk: 6, normal: 2, held: 1, globals: bothFree}.withColumns(), newRand())
 	for range refreshInterval + 1 { // past the steps that read everything afresh
 		require.NoError(t, c.Step(p))
 	}

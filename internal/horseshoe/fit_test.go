@@ -1,6 +1,7 @@
 package horseshoe
 
 import (
+	"flag"
 	"math"
 	"math/rand/v2"
 	"slices"
@@ -8,6 +9,10 @@ import (
 
 	"github.com/stretchr/testify/require"
 )
+
+var seed = flag.Uint64("seed", 1, "the seed of the statistical tests, which should pass with nearly any")
+
+func newRand() *rand.Rand { return rand.New(rand.NewPCG(*seed, 2)) }
 
 // A model is a problem with the usual priors: φ ~ C⁺(0, globalScale·σ), p(σ) ∝ 1/σ,
 // c² ~ InverseGamma(2, 8) and shape ~ Gamma(2, 0.1).
@@ -52,7 +57,7 @@ func (m model) start(t testing.TB) (*Chain, *Point) {
 	globals.LogPrior = func(noise, scale float64) float64 {
 		return logHalfCauchy(math.Log(p.Scale/(p.Noise*m.globalScale)) + scale - noise)
 	}
-	c := design.NewChain(rand.New(rand.NewPCG(1, 2)), globals)
+	c := design.NewChain(newRand(), globals)
 	c.Disperse(p)
 	return c, p
 }

@@ -30,7 +30,7 @@ var bothFree = Globals{FreeNoise: true, FreeScale: true}
 
 // withColumns gives the world uncentred columns of unequal lengths, correlated with either sign.
 func (w world) withColumns() world {
-	rng := rand.New(rand.NewPCG(1, 2))
+	rng := rand.New(rand.NewPCG(1, 2)) // a fixed design, since the moves need its correlated pairs
 	shared := make([]float64, w.rows)
 	for j := range w.shrunk + w.normal + w.held + w.flat {
 		column := make([]float64, w.rows)
@@ -147,7 +147,7 @@ func (w world) statistics(p *Point, y []float64) []float64 {
 // invariance tests a move, repeated, under fixed tuning with the given columns in focus.
 func (w world) invariance(replicates int, focus []int32, move func(*Chain) error) error {
 	w = w.withColumns()
-	return prove.Invariance(replicates, 1, func(rng *rand.Rand) (before, after []float64) {
+	return prove.Invariance(replicates, *seed, func(rng *rand.Rand) (before, after []float64) {
 		p, y, globals := w.simulate(rng)
 		before = w.statistics(p, y)
 		design, err := NewDesign(w.problem(y))

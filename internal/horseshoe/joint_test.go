@@ -2,7 +2,6 @@ package horseshoe
 
 import (
 	"math"
-	"math/rand/v2"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -46,7 +45,7 @@ func TestJointForcesAreTheEnergysSlopes(t *testing.T) {
 		"regularised":       base.of(Binomial).regularised(),
 		"negative binomial": base.of(NegativeBinomial).regularised().plus(),
 	} {
-		rng := rand.New(rand.NewPCG(1, 2))
+		rng := newRand()
 		w = w.withColumns()
 		p, y, globals := w.simulate(rng)
 		design, err := NewDesign(w.problem(y))

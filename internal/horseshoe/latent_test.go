@@ -2,7 +2,6 @@ package horseshoe
 
 import (
 	"math"
-	"math/rand/v2"
 	"slices"
 	"testing"
 
@@ -18,7 +17,7 @@ import (
 
 // simulated returns standard normal columns, and a response in which the first has the coefficient 1.
 func simulated(family Family, rows, shrunk int, intercept float64) (columns [][]float64, y []float64) {
-	rng := rand.New(rand.NewPCG(1, 2))
+	rng := newRand()
 	for range shrunk {
 		columns = append(columns, byRow(rows, func(int) float64 { return rng.NormFloat64() }))
 	}
@@ -112,7 +111,7 @@ func TestHardDataAreFitted(t *testing.T) {
 // Huge counts are in effect gamma variates. With the flat intercept integrated
 // out and a column of zeros, r has the posterior of a gamma's shape at any scale.
 func TestHugeCountsLoseNoDigits(t *testing.T) {
-	rng := rand.New(rand.NewPCG(1, 2))
+	rng := newRand()
 	variates := byRow(50, func(int) float64 { return dist.Gamma{Shape: 4, Rate: 4}.Rand(rng) })
 	n, sumOfLogs := float64(len(variates)), floats.Sum(byRow(len(variates), func(i int) float64 { return math.Log(variates[i]) }))
 	var want, total float64

@@ -2,14 +2,13 @@ package horseshoe
 
 import (
 	"math"
-	"math/rand/v2"
 	"testing"
 
 	"github.com/stretchr/testify/require"
 )
 
 func TestAcceptedAgreesWithTheExponential(t *testing.T) {
-	rng := rand.New(rand.NewPCG(1, 2))
+	rng := newRand()
 	check := func(x, u float64) {
 		if accepted(x, u) != (u < math.Exp(x)) {
 			require.Fail(t, "the bounds decided wrongly", "x = %v, u = %v", x, u)

@@ -3,7 +3,6 @@ package horseshoe
 import (
 	"errors"
 	"math"
-	"math/rand/v2"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -66,7 +65,7 @@ func tinyChain(t *testing.T, want [6]float64, focus []int32, moves ...func(*Chai
 	globals.LogPrior = func(noiseShift, scaleShift float64) float64 {
 		return -math.Log(math.Cosh(math.Log(p.Scale/p.Noise) + scaleShift - noiseShift))
 	}
-	c := design.NewChain(rand.New(rand.NewPCG(1, 2)), globals)
+	c := design.NewChain(newRand(), globals)
 	c.setFocus(focus)
 	c.cut, c.entangled = 1, true
 

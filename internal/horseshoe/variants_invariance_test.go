@@ -167,7 +167,7 @@ func TestMeansKeepTheJointDistributionOfTheVariants(t *testing.T) {
 		column[j] = 1
 	}
 	check := func(spoil func(*Globals)) error {
-		return prove.Invariance(variantReplicates, 1, func(rng *rand.Rand) (before, after []float64) {
+		return prove.Invariance(variantReplicates, *seed, func(rng *rand.Rand) (before, after []float64) {
 			p, y, globals := w.simulate(rng)
 			before = w.statistics(p, y)
 			spoil(&globals)

@@ -166,11 +166,13 @@ func (l line) compare(t *testing.T, want []float64, moves ...func(*Chain) error)
 	globals.LogPrior = func(noise, scale float64) float64 {
 		return logHalfCauchy(math.Log(p.Scale)+scale) - math.Pow(math.Log(p.Noise)+noise, 2)
 	}
-	c := design.NewChain(rand.New(rand.NewPCG(1, 2)), globals)
+	c := design.NewChain(newRand(), globals)
 	c.Disperse(p)
 	record(t, c, p, 100, 0, lineStatistics)
 	if moves == nil {
 		moves = []func(*Chain) error{(*Chain).advanceAny}
+	} else {
+		c.setFocus(upTo(1)) // warm-up may leave it empty
 	}
 	draws := make([][]float64, len(want))
 	for range 4000 {
@@ -254,6 +256,7 @@ func TestWideMovesMatchImportanceSampling(t *testing.T) {
 	compare := func(move func(*Chain) error) error {
 		c, p := model{Problem: withIntercept(Binomial, columns, []float64{1, 0}), globalScale: 1, regularised: true}.start(t)
 		record(t, c, p, 100, 0, statistics)
+		c.setFocus(upTo(c.shrunk)) // warm-up may leave nothing to swap
 		dual := logitOf(c).dual
 		dual.turn.share, dual.lowestScale, dual.lowestLocal = 1, 0.3, 0.5
 		draws := make([][]float64, len(want))
