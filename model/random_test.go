@@ -273,6 +273,10 @@ func TestFixedElementsNeverVary(t *testing.T) {
 	})
 }
 
+// The runtime allocates a cache for each type assertion, at a random one of its first few thousand calls.
+// AllocsPerRun rounds its mean down, so with enough runs only what allocates in every run counts.
+const allocationRuns = 50
+
 func TestAWarmStateDoesNotAllocate(t *testing.T) {
 	trials(t, 100, func(t *testing.T, s source) {
 		r := newRandomModel(t, s)
@@ -291,7 +295,7 @@ func TestAWarmStateDoesNotAllocate(t *testing.T) {
 				a.use(b, b.plain)
 				g, state := b.start(t)
 				gradient, dst := state.NewGradient(continuousVariables(g)...), valuesOf(state, g.Variables())
-				require.Zero(t, testing.AllocsPerRun(2, func() { gradient.Eval(dst) }))
+				require.Zero(t, testing.AllocsPerRun(allocationRuns, func() { gradient.Eval(dst) }))
 			})
 		}
 	}
@@ -304,7 +308,7 @@ func checkNoAllocation(t *testing.T, s source, g *model.Graph, state *model.Stat
 	gradient, dst, draws := state.NewGradient(variables...), valuesOf(state, variables), make([]float64, last.Value.Len())
 	var positions []int32
 	var slopes []float64
-	require.Zero(t, testing.AllocsPerRun(2, func() {
+	require.Zero(t, testing.AllocsPerRun(allocationRuns, func() {
 		for _, v := range variables {
 			state.Set(v, state.Values(v)...)
 			for i := range v.Len() {
