@@ -63,7 +63,15 @@ func (f frame) drawAxes(s surface, area box) {
 	for _, t := range f.x.ticks {
 		x, reach := f.x.at(t.value), small.width(t.label)/2
 		marks = append(marks, vertical(x, f.bottom, f.bottom+4))
-		s.text(point{max(min(x, area.right-reach), area.left+reach), f.bottom + 13}, t.label, small.anchored(middle))
+		// A label at an edge hangs from it, and so stays inside in a wider font than it was measured in.
+		style := small.anchored(middle)
+		switch {
+		case x+reach > area.right:
+			x, style = area.right, small.anchored(end)
+		case x-reach < area.left:
+			x, style = area.left, small.anchored(start)
+		}
+		s.text(point{x, f.bottom + 13}, t.label, style)
 	}
 	s.stroke(pen{color: grey, width: 1}, marks...)
 
