@@ -11,6 +11,7 @@ import (
 	"io"
 	"math"
 	"slices"
+	"sync"
 
 	"github.com/farrier/farrier/internal/vec"
 )
@@ -22,7 +23,17 @@ const formatVersion = 1
 // ErrDamaged is wrapped by the error for saved input that is cut short or altered.
 var ErrDamaged = errors.New("it is damaged")
 
+// numberTypes shows gob the saved types in a fixed order. It numbers types as a process
+// first meets them, so a file's bytes would otherwise depend on which kind was saved first.
+var numberTypes = sync.OnceValue(func() error {
+	encoder := gob.NewEncoder(io.Discard)
+	return errors.Join(encoder.Encode(Assessment{}), encoder.Encode(savedPredictor{}))
+})
+
 func save(w io.Writer, kind string, value any) error {
+	if err := numberTypes(); err != nil {
+		return err
+	}
 	if _, err := fmt.Fprintf(w, "farrier %s %d\n", kind, formatVersion); err != nil {
 		return err
 	}
