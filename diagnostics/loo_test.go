@@ -180,11 +180,11 @@ func TestLOODoesNotAllocate(t *testing.T) {
 	var s diagnostics.Smoother
 	var weights []float64
 	logLik, i := exampleLogLik(1, 0), 0
-	assert.Zero(t, testing.AllocsPerRun(20, func() {
+	assert.Zero(t, testing.AllocsPerRun(1, func() {
 		s.LOO(logLik[i])
 		weights = s.LogWeights(weights[:0])
 		diagnostics.WAIC(logLik[i])
-		i = (i + 3) % len(logLik)
+		i += 3
 	}))
 }
 

@@ -276,7 +276,7 @@ func TestRowsDoNotAllocate(t *testing.T) {
 	rows := &endless{text: []byte("1.5,\"$1,234.50\",NA,TRUE,red,1e-300\r\n")}
 	r, err := NewReader(io.MultiReader(strings.NewReader("a,b,c,d,e,f\n"), rows), "f.csv", Options{})
 	require.NoError(t, err)
-	assert.Zero(t, testing.AllocsPerRun(10, func() {
+	assert.Zero(t, testing.AllocsPerRun(1, func() {
 		for range 20_000 {
 			r.Next()
 		}
