@@ -40,14 +40,12 @@ func (d *sparseDraws) addProducts(out [][]float64, centers []float64, column fun
 	count, width := len(out[0]), vec.Padded(len(out))
 	x, means, noise := make([]float64, width), make([]float64, width), make([]float64, width)
 	byDraw, loads := make([]float64, count*width), make([]float64, noises*width)
+	rows, values := make([]int32, 0, count), make([]float64, 0, count)
 	for j, spread := range d.Spreads {
 		column(x[:len(out)], j)
-		sum := 0.0
-		for r := d.Large.Of(j); r.Next(); {
-			vec.Axpy(byDraw[r.Index*width:][:width], r.Value, x)
-			sum += r.Value
-		}
-		vec.Axpy(means, centers[j]-sum/float64(count), x)
+		rows, values = d.Large.Unpack(rows[:0], values[:0], j)
+		vec.RankOneAt(byDraw, width, rows, values, x)
+		vec.Axpy(means, centers[j]-vec.Sum(values)/float64(count), x)
 		hash := condense.Scramble(uint64(j))
 		vec.Axpy(loads[int(hash%noises)*width:][:width], leadingSign(hash)*float64(spread), x)
 	}

@@ -144,6 +144,21 @@ func (m *Matrix) AddDot(v []float64, a float64, j, k int) float64 {
 	return c.addDot(c.fitted(v), a, &next)
 }
 
+// Fetch reads the start of some columns, which brings that into the cache. The reads do not wait for each other, as
+// they would in a sweep. The result means nothing, but the caller must keep it, or they would be left out.
+func (m *Matrix) Fetch(columns []int32) (sum float64) {
+	const line, most = 64, 6 * 64 // bytes
+	var bytes byte
+	for _, j := range columns {
+		sum += m.transform(int(j)).scale
+		data := elements[byte](m.columns[j], min(m.columns[j].size(m.rows), most))
+		for i := 0; i < len(data); i += line {
+			bytes += data[i]
+		}
+	}
+	return sum + float64(bytes)
+}
+
 // bandRows is the number of rows that a product takes at a time, so that their part of the vector stays in the cache.
 const bandRows = 2048
 

@@ -30,6 +30,19 @@ func (e Entry) pack(dst []byte, previous int) []byte {
 	return binary.LittleEndian.AppendUint32(binary.AppendUvarint(dst, e.head(previous)), uint32(rounded))
 }
 
+// longHead reads the varint of a list's first entry. Its size is 0 if the entry is damaged.
+func longHead(list []byte) (head uint64, size int) {
+	head, size = binary.Uvarint(list)
+	if size <= 0 || head > math.MaxUint32 || len(list) < size+valueBytes {
+		return 0, 0
+	}
+	return head, size
+}
+
+func unpackValue(packed []byte) float64 {
+	return math.Float64frombits(uint64(binary.LittleEndian.Uint32(packed)) << 32)
+}
+
 // A Reader unpacks a list of entries.
 type Reader struct {
 	Entry
@@ -43,13 +56,12 @@ func (r *Reader) Next() bool {
 	}
 	head, size := uint64(r.rest[0]), 1
 	if head >= 0x80 {
-		head, size = binary.Uvarint(r.rest)
-		if size <= 0 || head > math.MaxUint32 || len(r.rest) < size+valueBytes {
+		head, size = longHead(r.rest)
+		if size == 0 {
 			return false
 		}
 	}
-	r.Index, r.Active = r.Index+int(head>>1), head&1 == 1
-	r.Value = math.Float64frombits(uint64(binary.LittleEndian.Uint32(r.rest[size:])) << 32)
+	r.Index, r.Active, r.Value = r.Index+int(head>>1), head&1 == 1, unpackValue(r.rest[size:])
 	r.rest = r.rest[size+valueBytes:]
 	return true
 }
@@ -66,6 +78,22 @@ func (s *Sparse) Of(j int) Reader {
 		return Reader{rest: s.Data[:s.Ends[0]]}
 	}
 	return Reader{rest: s.Data[s.Ends[j-1]:s.Ends[j]]}
+}
+
+// Unpack appends the draws and the values of element j's entries.
+func (s *Sparse) Unpack(draws []int32, values []float64, j int) ([]int32, []float64) {
+	for rest, draw := s.Of(j).rest, uint64(0); len(rest) > valueBytes; {
+		head, size := uint64(rest[0]), 1
+		if head >= 0x80 {
+			head, size = longHead(rest)
+			if size == 0 {
+				break
+			}
+		}
+		draw += head >> 1
+		draws, values, rest = append(draws, int32(draw)), append(values, unpackValue(rest[size:])), rest[size+valueBytes:]
+	}
+	return draws, values
 }
 
 // Valid reports whether it has the given number of elements, each with finite values at some of the given draws.

@@ -18,6 +18,9 @@ func combineAVX2(dst []float64, a []float64, stride int, weights []float64)
 func rankOneAVX2(a []float64, stride int, weights []float64, x []float64)
 
 //go:noescape
+func rankOneAtAVX2(a []float64, stride int, rows []int32, weights []float64, x []float64)
+
+//go:noescape
 func rowDotsAVX2(dst []float64, a []float64, stride int, x []float64)
 
 //go:noescape
@@ -49,6 +52,9 @@ func combineAVX512(dst []float64, a []float64, stride int, weights []float64)
 
 //go:noescape
 func rankOneAVX512(a []float64, stride int, weights []float64, x []float64)
+
+//go:noescape
+func rankOneAtAVX512(a []float64, stride int, rows []int32, weights []float64, x []float64)
 
 //go:noescape
 func rowDotsAVX512(dst []float64, a []float64, stride int, x []float64)
@@ -172,3 +178,12 @@ func centredAxpy64AVX2(v []float64, x []float64, centre float64, a float64)
 
 //go:noescape
 func centredAxpyDot64AVX2(v []float64, x []float64, centre float64, a float64, next []float64, nextCentre float64) float64
+
+//go:noescape
+func markAboveAVX2(marks []uint64, x []float64, floor float64)
+
+//go:noescape
+func multiplyUpToAVX2(x []float64, w []float64, a float64, start float64, limit float64, one float64) (float64, int)
+
+//go:noescape
+func multiplyWeightedUpToAVX2(x []float64, w []float64, a float64, start float64, limit float64, one float64) (float64, int)

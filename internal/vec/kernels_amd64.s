@@ -855,6 +855,232 @@ done56:
 	VZEROUPPER
 	RET
 
+// func rankOneAtAVX2(a []float64, stride int, rows []int32, weights []float64, x []float64)
+// Requires: AVX, FMA3
+TEXT ·rankOneAtAVX2(SB), NOSPLIT, $0-104
+	MOVQ stride+24(FP), AX
+	SHLQ $0x03, AX
+	MOVQ x_len+88(FP), CX
+	MOVQ x_base+80(FP), DX
+	MOVQ a_base+0(FP), BX
+	MOVQ stride+24(FP), SI
+	SHLQ $0x03, SI
+	LEAQ (SI)(SI*2), SI
+	CMPQ CX, $+32
+	JL   done62
+
+loop61:
+	VMOVUPD (DX), Y0
+	VMOVUPD 32(DX), Y1
+	VMOVUPD 64(DX), Y2
+	VMOVUPD 96(DX), Y3
+	VMOVUPD 128(DX), Y4
+	VMOVUPD 160(DX), Y5
+	VMOVUPD 192(DX), Y6
+	VMOVUPD 224(DX), Y7
+	MOVQ    rows_base+32(FP), DI
+	MOVQ    weights_base+56(FP), R8
+	MOVQ    DX, R9
+	MOVQ    x_base+80(FP), SI
+	SUBQ    SI, R9
+	MOVQ    a_base+0(FP), SI
+	ADDQ    SI, R9
+	MOVQ    weights_len+64(FP), R10
+	CMPQ    R10, $+1
+	JL      done64
+
+loop63:
+	MOVLQSX      (DI), SI
+	IMULQ        AX, SI
+	VBROADCASTSD (R8), Y14
+	VMOVUPD      (R9)(SI*1), Y15
+	VFMADD231PD  Y0, Y14, Y15
+	VMOVUPD      Y15, (R9)(SI*1)
+	VMOVUPD      32(R9)(SI*1), Y15
+	VFMADD231PD  Y1, Y14, Y15
+	VMOVUPD      Y15, 32(R9)(SI*1)
+	VMOVUPD      64(R9)(SI*1), Y15
+	VFMADD231PD  Y2, Y14, Y15
+	VMOVUPD      Y15, 64(R9)(SI*1)
+	VMOVUPD      96(R9)(SI*1), Y15
+	VFMADD231PD  Y3, Y14, Y15
+	VMOVUPD      Y15, 96(R9)(SI*1)
+	VMOVUPD      128(R9)(SI*1), Y15
+	VFMADD231PD  Y4, Y14, Y15
+	VMOVUPD      Y15, 128(R9)(SI*1)
+	VMOVUPD      160(R9)(SI*1), Y15
+	VFMADD231PD  Y5, Y14, Y15
+	VMOVUPD      Y15, 160(R9)(SI*1)
+	VMOVUPD      192(R9)(SI*1), Y15
+	VFMADD231PD  Y6, Y14, Y15
+	VMOVUPD      Y15, 192(R9)(SI*1)
+	VMOVUPD      224(R9)(SI*1), Y15
+	VFMADD231PD  Y7, Y14, Y15
+	VMOVUPD      Y15, 224(R9)(SI*1)
+	ADDQ         $+4, DI
+	ADDQ         $+8, R8
+	SUBQ         $+1, R10
+	CMPQ         R10, $+1
+	JGE          loop63
+
+done64:
+	ADDQ $+256, DX
+	ADDQ $+256, BX
+	SUBQ $+32, CX
+	CMPQ CX, $+32
+	JGE  loop61
+
+done62:
+	CMPQ CX, $+24
+	JL   done66
+
+loop65:
+	VMOVUPD (DX), Y0
+	VMOVUPD 32(DX), Y1
+	VMOVUPD 64(DX), Y2
+	VMOVUPD 96(DX), Y3
+	VMOVUPD 128(DX), Y4
+	VMOVUPD 160(DX), Y5
+	MOVQ    rows_base+32(FP), DI
+	MOVQ    weights_base+56(FP), R8
+	MOVQ    DX, R9
+	MOVQ    x_base+80(FP), SI
+	SUBQ    SI, R9
+	MOVQ    a_base+0(FP), SI
+	ADDQ    SI, R9
+	MOVQ    weights_len+64(FP), R10
+	CMPQ    R10, $+1
+	JL      done68
+
+loop67:
+	MOVLQSX      (DI), SI
+	IMULQ        AX, SI
+	VBROADCASTSD (R8), Y14
+	VMOVUPD      (R9)(SI*1), Y15
+	VFMADD231PD  Y0, Y14, Y15
+	VMOVUPD      Y15, (R9)(SI*1)
+	VMOVUPD      32(R9)(SI*1), Y15
+	VFMADD231PD  Y1, Y14, Y15
+	VMOVUPD      Y15, 32(R9)(SI*1)
+	VMOVUPD      64(R9)(SI*1), Y15
+	VFMADD231PD  Y2, Y14, Y15
+	VMOVUPD      Y15, 64(R9)(SI*1)
+	VMOVUPD      96(R9)(SI*1), Y15
+	VFMADD231PD  Y3, Y14, Y15
+	VMOVUPD      Y15, 96(R9)(SI*1)
+	VMOVUPD      128(R9)(SI*1), Y15
+	VFMADD231PD  Y4, Y14, Y15
+	VMOVUPD      Y15, 128(R9)(SI*1)
+	VMOVUPD      160(R9)(SI*1), Y15
+	VFMADD231PD  Y5, Y14, Y15
+	VMOVUPD      Y15, 160(R9)(SI*1)
+	ADDQ         $+4, DI
+	ADDQ         $+8, R8
+	SUBQ         $+1, R10
+	CMPQ         R10, $+1
+	JGE          loop67
+
+done68:
+	ADDQ $+192, DX
+	ADDQ $+192, BX
+	SUBQ $+24, CX
+	CMPQ CX, $+24
+	JGE  loop65
+
+done66:
+	CMPQ CX, $+16
+	JL   done70
+
+loop69:
+	VMOVUPD (DX), Y0
+	VMOVUPD 32(DX), Y1
+	VMOVUPD 64(DX), Y2
+	VMOVUPD 96(DX), Y3
+	MOVQ    rows_base+32(FP), DI
+	MOVQ    weights_base+56(FP), R8
+	MOVQ    DX, R9
+	MOVQ    x_base+80(FP), SI
+	SUBQ    SI, R9
+	MOVQ    a_base+0(FP), SI
+	ADDQ    SI, R9
+	MOVQ    weights_len+64(FP), R10
+	CMPQ    R10, $+1
+	JL      done72
+
+loop71:
+	MOVLQSX      (DI), SI
+	IMULQ        AX, SI
+	VBROADCASTSD (R8), Y14
+	VMOVUPD      (R9)(SI*1), Y15
+	VFMADD231PD  Y0, Y14, Y15
+	VMOVUPD      Y15, (R9)(SI*1)
+	VMOVUPD      32(R9)(SI*1), Y15
+	VFMADD231PD  Y1, Y14, Y15
+	VMOVUPD      Y15, 32(R9)(SI*1)
+	VMOVUPD      64(R9)(SI*1), Y15
+	VFMADD231PD  Y2, Y14, Y15
+	VMOVUPD      Y15, 64(R9)(SI*1)
+	VMOVUPD      96(R9)(SI*1), Y15
+	VFMADD231PD  Y3, Y14, Y15
+	VMOVUPD      Y15, 96(R9)(SI*1)
+	ADDQ         $+4, DI
+	ADDQ         $+8, R8
+	SUBQ         $+1, R10
+	CMPQ         R10, $+1
+	JGE          loop71
+
+done72:
+	ADDQ $+128, DX
+	ADDQ $+128, BX
+	SUBQ $+16, CX
+	CMPQ CX, $+16
+	JGE  loop69
+
+done70:
+	CMPQ CX, $+8
+	JL   done74
+
+loop73:
+	VMOVUPD (DX), Y0
+	VMOVUPD 32(DX), Y1
+	MOVQ    rows_base+32(FP), DI
+	MOVQ    weights_base+56(FP), R8
+	MOVQ    DX, R9
+	MOVQ    x_base+80(FP), SI
+	SUBQ    SI, R9
+	MOVQ    a_base+0(FP), SI
+	ADDQ    SI, R9
+	MOVQ    weights_len+64(FP), R10
+	CMPQ    R10, $+1
+	JL      done76
+
+loop75:
+	MOVLQSX      (DI), SI
+	IMULQ        AX, SI
+	VBROADCASTSD (R8), Y14
+	VMOVUPD      (R9)(SI*1), Y15
+	VFMADD231PD  Y0, Y14, Y15
+	VMOVUPD      Y15, (R9)(SI*1)
+	VMOVUPD      32(R9)(SI*1), Y15
+	VFMADD231PD  Y1, Y14, Y15
+	VMOVUPD      Y15, 32(R9)(SI*1)
+	ADDQ         $+4, DI
+	ADDQ         $+8, R8
+	SUBQ         $+1, R10
+	CMPQ         R10, $+1
+	JGE          loop75
+
+done76:
+	ADDQ $+64, DX
+	ADDQ $+64, BX
+	SUBQ $+8, CX
+	CMPQ CX, $+8
+	JGE  loop73
+
+done74:
+	VZEROUPPER
+	RET
+
 // func rowDotsAVX2(dst []float64, a []float64, stride int, x []float64)
 // Requires: AVX, FMA3
 TEXT ·rowDotsAVX2(SB), NOSPLIT, $0-80
@@ -865,9 +1091,9 @@ TEXT ·rowDotsAVX2(SB), NOSPLIT, $0-80
 	SHLQ $0x03, BX
 	LEAQ (BX)(BX*2), SI
 	CMPQ DX, $+4
-	JL   done62
+	JL   done78
 
-loop61:
+loop77:
 	VXORPD X0, X0, X0
 	VXORPD X1, X1, X1
 	VXORPD X2, X2, X2
@@ -880,9 +1106,9 @@ loop61:
 	MOVQ   CX, R8
 	MOVQ   x_len+64(FP), R9
 	CMPQ   R9, $+8
-	JL     done64
+	JL     done80
 
-loop63:
+loop79:
 	VMOVUPD     (DI), Y15
 	VFMADD231PD (R8), Y15, Y0
 	VFMADD231PD (R8)(BX*1), Y15, Y1
@@ -897,9 +1123,9 @@ loop63:
 	ADDQ        $+64, R8
 	SUBQ        $+8, R9
 	CMPQ        R9, $+8
-	JGE         loop63
+	JGE         loop79
 
-done64:
+done80:
 	VADDPD     Y4, Y0, Y0
 	VADDPD     Y5, Y1, Y1
 	VADDPD     Y6, Y2, Y2
@@ -918,22 +1144,22 @@ done64:
 	ADDQ       $+32, AX
 	SUBQ       $+4, DX
 	CMPQ       DX, $+4
-	JGE        loop61
+	JGE        loop77
 
-done62:
+done78:
 	CMPQ DX, $+1
-	JL   done66
+	JL   done82
 
-loop65:
+loop81:
 	VXORPD X0, X0, X0
 	VXORPD X1, X1, X1
 	MOVQ   x_base+56(FP), SI
 	MOVQ   CX, DI
 	MOVQ   x_len+64(FP), R8
 	CMPQ   R8, $+8
-	JL     done68
+	JL     done84
 
-loop67:
+loop83:
 	VMOVUPD     (SI), Y15
 	VFMADD231PD (DI), Y15, Y0
 	VMOVUPD     32(SI), Y15
@@ -942,9 +1168,9 @@ loop67:
 	ADDQ        $+64, DI
 	SUBQ        $+8, R8
 	CMPQ        R8, $+8
-	JGE         loop67
+	JGE         loop83
 
-done68:
+done84:
 	VADDPD       Y1, Y0, Y0
 	LEAQ         (CX)(BX*1), CX
 	VEXTRACTF128 $0x01, Y0, X15
@@ -955,9 +1181,9 @@ done68:
 	ADDQ         $+8, AX
 	SUBQ         $+1, DX
 	CMPQ         DX, $+1
-	JGE          loop65
+	JGE          loop81
 
-done66:
+done82:
 	VZEROUPPER
 	RET
 
@@ -975,16 +1201,16 @@ TEXT ·crossAVX2(SB), NOSPLIT, $0-120
 	SHLQ $0x03, DI
 	LEAQ (DI)(DI*2), R8
 	CMPQ DX, $+3
-	JL   done70
+	JL   done86
 
-loop69:
+loop85:
 	MOVQ AX, R9
 	MOVQ b_base+72(FP), R10
 	MOVQ bRows+104(FP), R11
 	CMPQ R11, $+4
-	JL   done72
+	JL   done88
 
-loop71:
+loop87:
 	VXORPD X0, X0, X0
 	VXORPD X1, X1, X1
 	VXORPD X2, X2, X2
@@ -999,9 +1225,9 @@ loop71:
 	VXORPD X11, X11, X11
 	MOVQ   width+112(FP), R12
 	CMPQ   R12, $+8
-	JL     done74
+	JL     done90
 
-loop73:
+loop89:
 	VMOVUPD     (CX), Y12
 	VMOVUPD     (CX)(SI*1), Y13
 	VMOVUPD     (CX)(SI*2), Y14
@@ -1044,9 +1270,9 @@ loop73:
 	ADDQ        $+64, R10
 	SUBQ        $+8, R12
 	CMPQ        R12, $+8
-	JGE         loop73
+	JGE         loop89
 
-done74:
+done90:
 	MOVQ       width+112(FP), R12
 	SHLQ       $0x03, R12
 	SUBQ       R12, CX
@@ -1088,9 +1314,9 @@ done74:
 	ADDQ       $+32, R9
 	SUBQ       $+4, R11
 	CMPQ       R11, $+4
-	JGE        loop71
+	JGE        loop87
 
-done72:
+done88:
 	LEAQ (CX)(SI*1), CX
 	LEAQ (AX)(BX*1), AX
 	LEAQ (CX)(SI*1), CX
@@ -1099,20 +1325,20 @@ done72:
 	LEAQ (AX)(BX*1), AX
 	SUBQ $+3, DX
 	CMPQ DX, $+3
-	JGE  loop69
+	JGE  loop85
 
-done70:
+done86:
 	CMPQ DX, $+2
-	JL   done76
+	JL   done92
 
-loop75:
+loop91:
 	MOVQ AX, R9
 	MOVQ b_base+72(FP), R10
 	MOVQ bRows+104(FP), R11
 	CMPQ R11, $+4
-	JL   done78
+	JL   done94
 
-loop77:
+loop93:
 	VXORPD X0, X0, X0
 	VXORPD X1, X1, X1
 	VXORPD X2, X2, X2
@@ -1123,9 +1349,9 @@ loop77:
 	VXORPD X7, X7, X7
 	MOVQ   width+112(FP), R12
 	CMPQ   R12, $+8
-	JL     done80
+	JL     done96
 
-loop79:
+loop95:
 	VMOVUPD     (CX), Y12
 	VMOVUPD     (CX)(SI*1), Y13
 	VMOVUPD     (R10), Y15
@@ -1158,9 +1384,9 @@ loop79:
 	ADDQ        $+64, R10
 	SUBQ        $+8, R12
 	CMPQ        R12, $+8
-	JGE         loop79
+	JGE         loop95
 
-done80:
+done96:
 	MOVQ       width+112(FP), R12
 	SHLQ       $0x03, R12
 	SUBQ       R12, CX
@@ -1191,38 +1417,38 @@ done80:
 	ADDQ       $+32, R9
 	SUBQ       $+4, R11
 	CMPQ       R11, $+4
-	JGE        loop77
+	JGE        loop93
 
-done78:
+done94:
 	LEAQ (CX)(SI*1), CX
 	LEAQ (AX)(BX*1), AX
 	LEAQ (CX)(SI*1), CX
 	LEAQ (AX)(BX*1), AX
 	SUBQ $+2, DX
 	CMPQ DX, $+2
-	JGE  loop75
+	JGE  loop91
 
-done76:
+done92:
 	CMPQ DX, $+1
-	JL   done82
+	JL   done98
 
-loop81:
+loop97:
 	MOVQ AX, R9
 	MOVQ b_base+72(FP), R10
 	MOVQ bRows+104(FP), R11
 	CMPQ R11, $+4
-	JL   done84
+	JL   done100
 
-loop83:
+loop99:
 	VXORPD X0, X0, X0
 	VXORPD X1, X1, X1
 	VXORPD X2, X2, X2
 	VXORPD X3, X3, X3
 	MOVQ   width+112(FP), R12
 	CMPQ   R12, $+8
-	JL     done86
+	JL     done102
 
-loop85:
+loop101:
 	VMOVUPD     (CX), Y12
 	VMOVUPD     (R10), Y15
 	VFMADD231PD Y15, Y12, Y0
@@ -1245,9 +1471,9 @@ loop85:
 	ADDQ        $+64, R10
 	SUBQ        $+8, R12
 	CMPQ        R12, $+8
-	JGE         loop85
+	JGE         loop101
 
-done86:
+done102:
 	MOVQ       width+112(FP), R12
 	SHLQ       $0x03, R12
 	SUBQ       R12, CX
@@ -1267,16 +1493,16 @@ done86:
 	ADDQ       $+32, R9
 	SUBQ       $+4, R11
 	CMPQ       R11, $+4
-	JGE        loop83
+	JGE        loop99
 
-done84:
+done100:
 	LEAQ (CX)(SI*1), CX
 	LEAQ (AX)(BX*1), AX
 	SUBQ $+1, DX
 	CMPQ DX, $+1
-	JGE  loop81
+	JGE  loop97
 
-done82:
+done98:
 	VZEROUPPER
 	RET
 
@@ -1297,9 +1523,9 @@ TEXT ·uniformsAVX2(SB), NOSPLIT, $0-32
 	VMOVUPD      224(AX), Y9
 	MOVQ         dst_len+8(FP), DX
 	CMPQ         DX, $+8
-	JL           done88
+	JL           done104
 
-loop87:
+loop103:
 	VPADDQ  Y3, Y0, Y4
 	VPADDQ  Y9, Y6, Y10
 	VPSRLQ  $0x29, Y4, Y5
@@ -1339,9 +1565,9 @@ loop87:
 	ADDQ    $+64, CX
 	SUBQ    $+8, DX
 	CMPQ    DX, $+8
-	JGE     loop87
+	JGE     loop103
 
-done88:
+done104:
 	VMOVUPD Y0, (AX)
 	VMOVUPD Y6, 32(AX)
 	VMOVUPD Y1, 64(AX)
@@ -1374,9 +1600,9 @@ TEXT ·packedAddAVX2(SB), NOSPLIT, $0-56
 	MOVQ         v_len+8(FP), CX
 	MOVQ         v_base+0(FP), DX
 	CMPQ         CX, $+32
-	JL           done90
+	JL           done106
 
-loop89:
+loop105:
 	PREFETCHT0   1024(AX)
 	VPBROADCASTD (AX), Y14
 	VPSRLVD      Y10, Y14, Y14
@@ -1422,13 +1648,13 @@ loop89:
 	ADDQ         $+8, AX
 	SUBQ         $+32, CX
 	CMPQ         CX, $+32
-	JGE          loop89
+	JGE          loop105
 
-done90:
+done106:
 	CMPQ CX, $+8
-	JL   done92
+	JL   done108
 
-loop91:
+loop107:
 	PREFETCHT0   1024(AX)
 	VPBROADCASTW (AX), Y14
 	VPSRLVD      Y10, Y14, Y14
@@ -1444,9 +1670,9 @@ loop91:
 	ADDQ         $+2, AX
 	SUBQ         $+8, CX
 	CMPQ         CX, $+8
-	JGE          loop91
+	JGE          loop107
 
-done92:
+done108:
 	VZEROUPPER
 	RET
 
@@ -1484,9 +1710,9 @@ TEXT ·packedDotAVX2(SB), NOSPLIT, $0-64
 	MOVQ         v_len+8(FP), CX
 	MOVQ         v_base+0(FP), DX
 	CMPQ         CX, $+32
-	JL           done94
+	JL           done110
 
-loop93:
+loop109:
 	PREFETCHT0   1024(AX)
 	VPBROADCASTD (AX), Y14
 	VPSRLVD      Y10, Y14, Y14
@@ -1524,13 +1750,13 @@ loop93:
 	ADDQ         $+8, AX
 	SUBQ         $+32, CX
 	CMPQ         CX, $+32
-	JGE          loop93
+	JGE          loop109
 
-done94:
+done110:
 	CMPQ CX, $+8
-	JL   done96
+	JL   done112
 
-loop95:
+loop111:
 	PREFETCHT0   1024(AX)
 	VPBROADCASTW (AX), Y14
 	VPSRLVD      Y10, Y14, Y14
@@ -1544,9 +1770,9 @@ loop95:
 	ADDQ         $+2, AX
 	SUBQ         $+8, CX
 	CMPQ         CX, $+8
-	JGE          loop95
+	JGE          loop111
 
-done96:
+done112:
 	VADDPD       Y1, Y0, Y0
 	VADDPD       Y3, Y2, Y2
 	VADDPD       Y2, Y0, Y0
@@ -1590,9 +1816,9 @@ TEXT ·packedAddDotAVX2(SB), NOSPLIT, $0-96
 	MOVQ         v_len+8(FP), DX
 	MOVQ         v_base+0(FP), BX
 	CMPQ         DX, $+32
-	JL           done98
+	JL           done114
 
-loop97:
+loop113:
 	PREFETCHT0   1024(CX)
 	VPBROADCASTD (AX), Y14
 	VPSRLVD      Y10, Y14, Y14
@@ -1671,13 +1897,13 @@ loop97:
 	ADDQ         $+8, CX
 	SUBQ         $+32, DX
 	CMPQ         DX, $+32
-	JGE          loop97
+	JGE          loop113
 
-done98:
+done114:
 	CMPQ DX, $+8
-	JL   done100
+	JL   done116
 
-loop99:
+loop115:
 	PREFETCHT0   1024(CX)
 	VPBROADCASTW (AX), Y14
 	VPSRLVD      Y10, Y14, Y14
@@ -1702,9 +1928,9 @@ loop99:
 	ADDQ         $+2, CX
 	SUBQ         $+8, DX
 	CMPQ         DX, $+8
-	JGE          loop99
+	JGE          loop115
 
-done100:
+done116:
 	VADDPD       Y1, Y0, Y0
 	VADDPD       Y3, Y2, Y2
 	VADDPD       Y2, Y0, Y0
@@ -1728,9 +1954,9 @@ TEXT ·dotAVX512(SB), NOSPLIT, $0-56
 	VXORPD X3, X3, X3
 	VXORPD X4, X4, X4
 	CMPQ   AX, $+32
-	JL     done102
+	JL     done118
 
-loop101:
+loop117:
 	VMOVUPD     (CX), Z5
 	VFMADD231PD (DX), Z5, Z0
 	VMOVUPD     64(CX), Z5
@@ -1743,22 +1969,22 @@ loop101:
 	ADDQ        $+256, DX
 	SUBQ        $+32, AX
 	CMPQ        AX, $+32
-	JGE         loop101
+	JGE         loop117
 
-done102:
+done118:
 	CMPQ AX, $+8
-	JL   done104
+	JL   done120
 
-loop103:
+loop119:
 	VMOVUPD     (CX), Z5
 	VFMADD231PD (DX), Z5, Z0
 	ADDQ        $+64, CX
 	ADDQ        $+64, DX
 	SUBQ        $+8, AX
 	CMPQ        AX, $+8
-	JGE         loop103
+	JGE         loop119
 
-done104:
+done120:
 	VADDPD        Z1, Z0, Z0
 	VADDPD        Z3, Z2, Z2
 	VADDPD        Z2, Z0, Z0
@@ -1769,18 +1995,18 @@ done104:
 	VUNPCKHPD     X0, X0, X15
 	VADDSD        X15, X0, X0
 	CMPQ          AX, $+1
-	JL            done106
+	JL            done122
 
-loop105:
+loop121:
 	VMOVSD      (CX), X5
 	VFMADD231SD (DX), X5, X4
 	ADDQ        $+8, CX
 	ADDQ        $+8, DX
 	SUBQ        $+1, AX
 	CMPQ        AX, $+1
-	JGE         loop105
+	JGE         loop121
 
-done106:
+done122:
 	VADDSD X4, X0, X0
 	VZEROUPPER
 	MOVSD  X0, ret+48(FP)
@@ -1794,9 +2020,9 @@ TEXT ·axpyAVX512(SB), NOSPLIT, $0-56
 	MOVQ         dst_base+0(FP), CX
 	MOVQ         x_base+32(FP), DX
 	CMPQ         AX, $+32
-	JL           done108
+	JL           done124
 
-loop107:
+loop123:
 	VMOVUPD     (CX), Z5
 	VFMADD231PD (DX), Z14, Z5
 	VMOVUPD     Z5, (CX)
@@ -1813,13 +2039,13 @@ loop107:
 	ADDQ        $+256, DX
 	SUBQ        $+32, AX
 	CMPQ        AX, $+32
-	JGE         loop107
+	JGE         loop123
 
-done108:
+done124:
 	CMPQ AX, $+8
-	JL   done110
+	JL   done126
 
-loop109:
+loop125:
 	VMOVUPD     (CX), Z5
 	VFMADD231PD (DX), Z14, Z5
 	VMOVUPD     Z5, (CX)
@@ -1827,13 +2053,13 @@ loop109:
 	ADDQ        $+64, DX
 	SUBQ        $+8, AX
 	CMPQ        AX, $+8
-	JGE         loop109
+	JGE         loop125
 
-done110:
+done126:
 	CMPQ AX, $+1
-	JL   done112
+	JL   done128
 
-loop111:
+loop127:
 	VMOVSD      (CX), X5
 	VFMADD231SD (DX), X14, X5
 	VMOVSD      X5, (CX)
@@ -1841,9 +2067,9 @@ loop111:
 	ADDQ        $+8, DX
 	SUBQ        $+1, AX
 	CMPQ        AX, $+1
-	JGE         loop111
+	JGE         loop127
 
-done112:
+done128:
 	VZEROUPPER
 	RET
 
@@ -1861,9 +2087,9 @@ TEXT ·axpyDotAVX512(SB), NOSPLIT, $0-88
 	VXORPD       X3, X3, X3
 	VXORPD       X4, X4, X4
 	CMPQ         AX, $+32
-	JL           done114
+	JL           done130
 
-loop113:
+loop129:
 	PREFETCHT0  2048(BX)
 	VMOVUPD     (CX), Z5
 	VFMADD231PD (DX), Z14, Z5
@@ -1889,13 +2115,13 @@ loop113:
 	ADDQ        $+256, BX
 	SUBQ        $+32, AX
 	CMPQ        AX, $+32
-	JGE         loop113
+	JGE         loop129
 
-done114:
+done130:
 	CMPQ AX, $+8
-	JL   done116
+	JL   done132
 
-loop115:
+loop131:
 	PREFETCHT0  2048(BX)
 	VMOVUPD     (CX), Z5
 	VFMADD231PD (DX), Z14, Z5
@@ -1906,9 +2132,9 @@ loop115:
 	ADDQ        $+64, BX
 	SUBQ        $+8, AX
 	CMPQ        AX, $+8
-	JGE         loop115
+	JGE         loop131
 
-done116:
+done132:
 	VADDPD        Z1, Z0, Z0
 	VADDPD        Z3, Z2, Z2
 	VADDPD        Z2, Z0, Z0
@@ -1919,9 +2145,9 @@ done116:
 	VUNPCKHPD     X0, X0, X15
 	VADDSD        X15, X0, X0
 	CMPQ          AX, $+1
-	JL            done118
+	JL            done134
 
-loop117:
+loop133:
 	PREFETCHT0  2048(BX)
 	VMOVSD      (CX), X5
 	VFMADD231SD (DX), X14, X5
@@ -1932,9 +2158,9 @@ loop117:
 	ADDQ        $+8, BX
 	SUBQ        $+1, AX
 	CMPQ        AX, $+1
-	JGE         loop117
+	JGE         loop133
 
-done118:
+done134:
 	VADDSD X4, X0, X0
 	VZEROUPPER
 	MOVSD  X0, ret+80(FP)
@@ -1950,9 +2176,9 @@ TEXT ·combineAVX512(SB), NOSPLIT, $0-80
 	SHLQ $0x03, BX
 	LEAQ (BX)(BX*2), SI
 	CMPQ AX, $+64
-	JL   done120
+	JL   done136
 
-loop119:
+loop135:
 	VXORPD X0, X0, X0
 	VXORPD X1, X1, X1
 	VXORPD X2, X2, X2
@@ -1965,9 +2191,9 @@ loop119:
 	MOVQ   weights_base+56(FP), R8
 	MOVQ   weights_len+64(FP), R9
 	CMPQ   R9, $+1
-	JL     done122
+	JL     done138
 
-loop121:
+loop137:
 	VBROADCASTSD (R8), Z14
 	VFMADD231PD  (DI), Z14, Z0
 	VFMADD231PD  64(DI), Z14, Z1
@@ -1981,9 +2207,9 @@ loop121:
 	ADDQ         $+8, R8
 	SUBQ         $+1, R9
 	CMPQ         R9, $+1
-	JGE          loop121
+	JGE          loop137
 
-done122:
+done138:
 	VMOVUPD Z0, (CX)
 	VMOVUPD Z1, 64(CX)
 	VMOVUPD Z2, 128(CX)
@@ -1996,13 +2222,13 @@ done122:
 	ADDQ    $+512, DX
 	SUBQ    $+64, AX
 	CMPQ    AX, $+64
-	JGE     loop119
+	JGE     loop135
 
-done120:
+done136:
 	CMPQ AX, $+56
-	JL   done124
+	JL   done140
 
-loop123:
+loop139:
 	VXORPD X0, X0, X0
 	VXORPD X1, X1, X1
 	VXORPD X2, X2, X2
@@ -2021,9 +2247,9 @@ loop123:
 	MOVQ   weights_base+56(FP), R8
 	MOVQ   weights_len+64(FP), R9
 	CMPQ   R9, $+2
-	JL     done126
+	JL     done142
 
-loop125:
+loop141:
 	VBROADCASTSD (R8), Z14
 	VFMADD231PD  (DI), Z14, Z0
 	VFMADD231PD  64(DI), Z14, Z1
@@ -2044,13 +2270,13 @@ loop125:
 	ADDQ         $+16, R8
 	SUBQ         $+2, R9
 	CMPQ         R9, $+2
-	JGE          loop125
+	JGE          loop141
 
-done126:
+done142:
 	CMPQ R9, $+1
-	JL   done128
+	JL   done144
 
-loop127:
+loop143:
 	VBROADCASTSD (R8), Z14
 	VFMADD231PD  (DI), Z14, Z0
 	VFMADD231PD  64(DI), Z14, Z1
@@ -2063,9 +2289,9 @@ loop127:
 	ADDQ         $+8, R8
 	SUBQ         $+1, R9
 	CMPQ         R9, $+1
-	JGE          loop127
+	JGE          loop143
 
-done128:
+done144:
 	VADDPD  Z7, Z0, Z0
 	VMOVUPD Z0, (CX)
 	VADDPD  Z8, Z1, Z1
@@ -2084,13 +2310,13 @@ done128:
 	ADDQ    $+448, DX
 	SUBQ    $+56, AX
 	CMPQ    AX, $+56
-	JGE     loop123
+	JGE     loop139
 
-done124:
+done140:
 	CMPQ AX, $+48
-	JL   done130
+	JL   done146
 
-loop129:
+loop145:
 	VXORPD X0, X0, X0
 	VXORPD X1, X1, X1
 	VXORPD X2, X2, X2
@@ -2107,9 +2333,9 @@ loop129:
 	MOVQ   weights_base+56(FP), R8
 	MOVQ   weights_len+64(FP), R9
 	CMPQ   R9, $+2
-	JL     done132
+	JL     done148
 
-loop131:
+loop147:
 	VBROADCASTSD (R8), Z14
 	VFMADD231PD  (DI), Z14, Z0
 	VFMADD231PD  64(DI), Z14, Z1
@@ -2128,13 +2354,13 @@ loop131:
 	ADDQ         $+16, R8
 	SUBQ         $+2, R9
 	CMPQ         R9, $+2
-	JGE          loop131
+	JGE          loop147
 
-done132:
+done148:
 	CMPQ R9, $+1
-	JL   done134
+	JL   done150
 
-loop133:
+loop149:
 	VBROADCASTSD (R8), Z14
 	VFMADD231PD  (DI), Z14, Z0
 	VFMADD231PD  64(DI), Z14, Z1
@@ -2146,9 +2372,9 @@ loop133:
 	ADDQ         $+8, R8
 	SUBQ         $+1, R9
 	CMPQ         R9, $+1
-	JGE          loop133
+	JGE          loop149
 
-done134:
+done150:
 	VADDPD  Z6, Z0, Z0
 	VMOVUPD Z0, (CX)
 	VADDPD  Z7, Z1, Z1
@@ -2165,13 +2391,13 @@ done134:
 	ADDQ    $+384, DX
 	SUBQ    $+48, AX
 	CMPQ    AX, $+48
-	JGE     loop129
+	JGE     loop145
 
-done130:
+done146:
 	CMPQ AX, $+40
-	JL   done136
+	JL   done152
 
-loop135:
+loop151:
 	VXORPD X0, X0, X0
 	VXORPD X1, X1, X1
 	VXORPD X2, X2, X2
@@ -2186,9 +2412,9 @@ loop135:
 	MOVQ   weights_base+56(FP), R8
 	MOVQ   weights_len+64(FP), R9
 	CMPQ   R9, $+2
-	JL     done138
+	JL     done154
 
-loop137:
+loop153:
 	VBROADCASTSD (R8), Z14
 	VFMADD231PD  (DI), Z14, Z0
 	VFMADD231PD  64(DI), Z14, Z1
@@ -2205,13 +2431,13 @@ loop137:
 	ADDQ         $+16, R8
 	SUBQ         $+2, R9
 	CMPQ         R9, $+2
-	JGE          loop137
+	JGE          loop153
 
-done138:
+done154:
 	CMPQ R9, $+1
-	JL   done140
+	JL   done156
 
-loop139:
+loop155:
 	VBROADCASTSD (R8), Z14
 	VFMADD231PD  (DI), Z14, Z0
 	VFMADD231PD  64(DI), Z14, Z1
@@ -2222,9 +2448,9 @@ loop139:
 	ADDQ         $+8, R8
 	SUBQ         $+1, R9
 	CMPQ         R9, $+1
-	JGE          loop139
+	JGE          loop155
 
-done140:
+done156:
 	VADDPD  Z5, Z0, Z0
 	VMOVUPD Z0, (CX)
 	VADDPD  Z6, Z1, Z1
@@ -2239,13 +2465,13 @@ done140:
 	ADDQ    $+320, DX
 	SUBQ    $+40, AX
 	CMPQ    AX, $+40
-	JGE     loop135
+	JGE     loop151
 
-done136:
+done152:
 	CMPQ AX, $+32
-	JL   done142
+	JL   done158
 
-loop141:
+loop157:
 	VXORPD X0, X0, X0
 	VXORPD X1, X1, X1
 	VXORPD X2, X2, X2
@@ -2258,9 +2484,9 @@ loop141:
 	MOVQ   weights_base+56(FP), R8
 	MOVQ   weights_len+64(FP), R9
 	CMPQ   R9, $+2
-	JL     done144
+	JL     done160
 
-loop143:
+loop159:
 	VBROADCASTSD (R8), Z14
 	VFMADD231PD  (DI), Z14, Z0
 	VFMADD231PD  64(DI), Z14, Z1
@@ -2275,13 +2501,13 @@ loop143:
 	ADDQ         $+16, R8
 	SUBQ         $+2, R9
 	CMPQ         R9, $+2
-	JGE          loop143
+	JGE          loop159
 
-done144:
+done160:
 	CMPQ R9, $+1
-	JL   done146
+	JL   done162
 
-loop145:
+loop161:
 	VBROADCASTSD (R8), Z14
 	VFMADD231PD  (DI), Z14, Z0
 	VFMADD231PD  64(DI), Z14, Z1
@@ -2291,9 +2517,9 @@ loop145:
 	ADDQ         $+8, R8
 	SUBQ         $+1, R9
 	CMPQ         R9, $+1
-	JGE          loop145
+	JGE          loop161
 
-done146:
+done162:
 	VADDPD  Z4, Z0, Z0
 	VMOVUPD Z0, (CX)
 	VADDPD  Z5, Z1, Z1
@@ -2306,13 +2532,13 @@ done146:
 	ADDQ    $+256, DX
 	SUBQ    $+32, AX
 	CMPQ    AX, $+32
-	JGE     loop141
+	JGE     loop157
 
-done142:
+done158:
 	CMPQ AX, $+24
-	JL   done148
+	JL   done164
 
-loop147:
+loop163:
 	VXORPD X0, X0, X0
 	VXORPD X1, X1, X1
 	VXORPD X2, X2, X2
@@ -2326,9 +2552,9 @@ loop147:
 	MOVQ   weights_base+56(FP), R8
 	MOVQ   weights_len+64(FP), R9
 	CMPQ   R9, $+3
-	JL     done150
+	JL     done166
 
-loop149:
+loop165:
 	VBROADCASTSD (R8), Z14
 	VFMADD231PD  (DI), Z14, Z0
 	VFMADD231PD  64(DI), Z14, Z1
@@ -2345,13 +2571,13 @@ loop149:
 	ADDQ         $+24, R8
 	SUBQ         $+3, R9
 	CMPQ         R9, $+3
-	JGE          loop149
+	JGE          loop165
 
-done150:
+done166:
 	CMPQ R9, $+1
-	JL   done152
+	JL   done168
 
-loop151:
+loop167:
 	VBROADCASTSD (R8), Z14
 	VFMADD231PD  (DI), Z14, Z0
 	VFMADD231PD  64(DI), Z14, Z1
@@ -2360,9 +2586,9 @@ loop151:
 	ADDQ         $+8, R8
 	SUBQ         $+1, R9
 	CMPQ         R9, $+1
-	JGE          loop151
+	JGE          loop167
 
-done152:
+done168:
 	VADDPD  Z3, Z0, Z0
 	VADDPD  Z6, Z0, Z0
 	VMOVUPD Z0, (CX)
@@ -2376,13 +2602,13 @@ done152:
 	ADDQ    $+192, DX
 	SUBQ    $+24, AX
 	CMPQ    AX, $+24
-	JGE     loop147
+	JGE     loop163
 
-done148:
+done164:
 	CMPQ AX, $+16
-	JL   done154
+	JL   done170
 
-loop153:
+loop169:
 	VXORPD X0, X0, X0
 	VXORPD X1, X1, X1
 	VXORPD X2, X2, X2
@@ -2395,9 +2621,9 @@ loop153:
 	MOVQ   weights_base+56(FP), R8
 	MOVQ   weights_len+64(FP), R9
 	CMPQ   R9, $+4
-	JL     done156
+	JL     done172
 
-loop155:
+loop171:
 	VBROADCASTSD (R8), Z14
 	VFMADD231PD  (DI), Z14, Z0
 	VFMADD231PD  64(DI), Z14, Z1
@@ -2414,13 +2640,13 @@ loop155:
 	ADDQ         $+32, R8
 	SUBQ         $+4, R9
 	CMPQ         R9, $+4
-	JGE          loop155
+	JGE          loop171
 
-done156:
+done172:
 	CMPQ R9, $+1
-	JL   done158
+	JL   done174
 
-loop157:
+loop173:
 	VBROADCASTSD (R8), Z14
 	VFMADD231PD  (DI), Z14, Z0
 	VFMADD231PD  64(DI), Z14, Z1
@@ -2428,9 +2654,9 @@ loop157:
 	ADDQ         $+8, R8
 	SUBQ         $+1, R9
 	CMPQ         R9, $+1
-	JGE          loop157
+	JGE          loop173
 
-done158:
+done174:
 	VADDPD  Z2, Z0, Z0
 	VADDPD  Z4, Z0, Z0
 	VADDPD  Z6, Z0, Z0
@@ -2443,13 +2669,13 @@ done158:
 	ADDQ    $+128, DX
 	SUBQ    $+16, AX
 	CMPQ    AX, $+16
-	JGE     loop153
+	JGE     loop169
 
-done154:
+done170:
 	CMPQ AX, $+8
-	JL   done160
+	JL   done176
 
-loop159:
+loop175:
 	VXORPD X0, X0, X0
 	VXORPD X1, X1, X1
 	VXORPD X2, X2, X2
@@ -2458,9 +2684,9 @@ loop159:
 	MOVQ   weights_base+56(FP), R8
 	MOVQ   weights_len+64(FP), R9
 	CMPQ   R9, $+4
-	JL     done162
+	JL     done178
 
-loop161:
+loop177:
 	VBROADCASTSD (R8), Z14
 	VFMADD231PD  (DI), Z14, Z0
 	VBROADCASTSD 8(R8), Z14
@@ -2473,22 +2699,22 @@ loop161:
 	ADDQ         $+32, R8
 	SUBQ         $+4, R9
 	CMPQ         R9, $+4
-	JGE          loop161
+	JGE          loop177
 
-done162:
+done178:
 	CMPQ R9, $+1
-	JL   done164
+	JL   done180
 
-loop163:
+loop179:
 	VBROADCASTSD (R8), Z14
 	VFMADD231PD  (DI), Z14, Z0
 	LEAQ         (DI)(BX*1), DI
 	ADDQ         $+8, R8
 	SUBQ         $+1, R9
 	CMPQ         R9, $+1
-	JGE          loop163
+	JGE          loop179
 
-done164:
+done180:
 	VADDPD  Z1, Z0, Z0
 	VADDPD  Z2, Z0, Z0
 	VADDPD  Z3, Z0, Z0
@@ -2497,9 +2723,9 @@ done164:
 	ADDQ    $+64, DX
 	SUBQ    $+8, AX
 	CMPQ    AX, $+8
-	JGE     loop159
+	JGE     loop175
 
-done160:
+done176:
 	VZEROUPPER
 	RET
 
@@ -2513,9 +2739,9 @@ TEXT ·rankOneAVX512(SB), NOSPLIT, $0-80
 	SHLQ $0x03, BX
 	LEAQ (BX)(BX*2), SI
 	CMPQ AX, $+64
-	JL   done166
+	JL   done182
 
-loop165:
+loop181:
 	VMOVUPD (CX), Z0
 	VMOVUPD 64(CX), Z1
 	VMOVUPD 128(CX), Z2
@@ -2528,9 +2754,9 @@ loop165:
 	MOVQ    weights_base+32(FP), R8
 	MOVQ    weights_len+40(FP), R9
 	CMPQ    R9, $+1
-	JL      done168
+	JL      done184
 
-loop167:
+loop183:
 	VBROADCASTSD (R8), Z14
 	VMOVUPD      (DI), Z15
 	VFMADD231PD  Z0, Z14, Z15
@@ -2560,20 +2786,20 @@ loop167:
 	ADDQ         $+8, R8
 	SUBQ         $+1, R9
 	CMPQ         R9, $+1
-	JGE          loop167
+	JGE          loop183
 
-done168:
+done184:
 	ADDQ $+512, CX
 	ADDQ $+512, DX
 	SUBQ $+64, AX
 	CMPQ AX, $+64
-	JGE  loop165
+	JGE  loop181
 
-done166:
+done182:
 	CMPQ AX, $+56
-	JL   done170
+	JL   done186
 
-loop169:
+loop185:
 	VMOVUPD (CX), Z0
 	VMOVUPD 64(CX), Z1
 	VMOVUPD 128(CX), Z2
@@ -2585,9 +2811,9 @@ loop169:
 	MOVQ    weights_base+32(FP), R8
 	MOVQ    weights_len+40(FP), R9
 	CMPQ    R9, $+1
-	JL      done172
+	JL      done188
 
-loop171:
+loop187:
 	VBROADCASTSD (R8), Z14
 	VMOVUPD      (DI), Z15
 	VFMADD231PD  Z0, Z14, Z15
@@ -2614,20 +2840,20 @@ loop171:
 	ADDQ         $+8, R8
 	SUBQ         $+1, R9
 	CMPQ         R9, $+1
-	JGE          loop171
+	JGE          loop187
 
-done172:
+done188:
 	ADDQ $+448, CX
 	ADDQ $+448, DX
 	SUBQ $+56, AX
 	CMPQ AX, $+56
-	JGE  loop169
+	JGE  loop185
 
-done170:
+done186:
 	CMPQ AX, $+48
-	JL   done174
+	JL   done190
 
-loop173:
+loop189:
 	VMOVUPD (CX), Z0
 	VMOVUPD 64(CX), Z1
 	VMOVUPD 128(CX), Z2
@@ -2638,9 +2864,9 @@ loop173:
 	MOVQ    weights_base+32(FP), R8
 	MOVQ    weights_len+40(FP), R9
 	CMPQ    R9, $+1
-	JL      done176
+	JL      done192
 
-loop175:
+loop191:
 	VBROADCASTSD (R8), Z14
 	VMOVUPD      (DI), Z15
 	VFMADD231PD  Z0, Z14, Z15
@@ -2664,20 +2890,20 @@ loop175:
 	ADDQ         $+8, R8
 	SUBQ         $+1, R9
 	CMPQ         R9, $+1
-	JGE          loop175
+	JGE          loop191
 
-done176:
+done192:
 	ADDQ $+384, CX
 	ADDQ $+384, DX
 	SUBQ $+48, AX
 	CMPQ AX, $+48
-	JGE  loop173
+	JGE  loop189
 
-done174:
+done190:
 	CMPQ AX, $+40
-	JL   done178
+	JL   done194
 
-loop177:
+loop193:
 	VMOVUPD (CX), Z0
 	VMOVUPD 64(CX), Z1
 	VMOVUPD 128(CX), Z2
@@ -2687,9 +2913,9 @@ loop177:
 	MOVQ    weights_base+32(FP), R8
 	MOVQ    weights_len+40(FP), R9
 	CMPQ    R9, $+1
-	JL      done180
+	JL      done196
 
-loop179:
+loop195:
 	VBROADCASTSD (R8), Z14
 	VMOVUPD      (DI), Z15
 	VFMADD231PD  Z0, Z14, Z15
@@ -2710,20 +2936,20 @@ loop179:
 	ADDQ         $+8, R8
 	SUBQ         $+1, R9
 	CMPQ         R9, $+1
-	JGE          loop179
+	JGE          loop195
 
-done180:
+done196:
 	ADDQ $+320, CX
 	ADDQ $+320, DX
 	SUBQ $+40, AX
 	CMPQ AX, $+40
-	JGE  loop177
+	JGE  loop193
 
-done178:
+done194:
 	CMPQ AX, $+32
-	JL   done182
+	JL   done198
 
-loop181:
+loop197:
 	VMOVUPD (CX), Z0
 	VMOVUPD 64(CX), Z1
 	VMOVUPD 128(CX), Z2
@@ -2732,9 +2958,9 @@ loop181:
 	MOVQ    weights_base+32(FP), R8
 	MOVQ    weights_len+40(FP), R9
 	CMPQ    R9, $+2
-	JL      done184
+	JL      done200
 
-loop183:
+loop199:
 	VBROADCASTSD (R8), Z14
 	VMOVUPD      (DI), Z15
 	VFMADD231PD  Z0, Z14, Z15
@@ -2765,13 +2991,13 @@ loop183:
 	ADDQ         $+16, R8
 	SUBQ         $+2, R9
 	CMPQ         R9, $+2
-	JGE          loop183
+	JGE          loop199
 
-done184:
+done200:
 	CMPQ R9, $+1
-	JL   done186
+	JL   done202
 
-loop185:
+loop201:
 	VBROADCASTSD (R8), Z14
 	VMOVUPD      (DI), Z15
 	VFMADD231PD  Z0, Z14, Z15
@@ -2789,20 +3015,20 @@ loop185:
 	ADDQ         $+8, R8
 	SUBQ         $+1, R9
 	CMPQ         R9, $+1
-	JGE          loop185
+	JGE          loop201
 
-done186:
+done202:
 	ADDQ $+256, CX
 	ADDQ $+256, DX
 	SUBQ $+32, AX
 	CMPQ AX, $+32
-	JGE  loop181
+	JGE  loop197
 
-done182:
+done198:
 	CMPQ AX, $+24
-	JL   done188
+	JL   done204
 
-loop187:
+loop203:
 	VMOVUPD (CX), Z0
 	VMOVUPD 64(CX), Z1
 	VMOVUPD 128(CX), Z2
@@ -2810,9 +3036,9 @@ loop187:
 	MOVQ    weights_base+32(FP), R8
 	MOVQ    weights_len+40(FP), R9
 	CMPQ    R9, $+2
-	JL      done190
+	JL      done206
 
-loop189:
+loop205:
 	VBROADCASTSD (R8), Z14
 	VMOVUPD      (DI), Z15
 	VFMADD231PD  Z0, Z14, Z15
@@ -2837,13 +3063,13 @@ loop189:
 	ADDQ         $+16, R8
 	SUBQ         $+2, R9
 	CMPQ         R9, $+2
-	JGE          loop189
+	JGE          loop205
 
-done190:
+done206:
 	CMPQ R9, $+1
-	JL   done192
+	JL   done208
 
-loop191:
+loop207:
 	VBROADCASTSD (R8), Z14
 	VMOVUPD      (DI), Z15
 	VFMADD231PD  Z0, Z14, Z15
@@ -2858,29 +3084,29 @@ loop191:
 	ADDQ         $+8, R8
 	SUBQ         $+1, R9
 	CMPQ         R9, $+1
-	JGE          loop191
+	JGE          loop207
 
-done192:
+done208:
 	ADDQ $+192, CX
 	ADDQ $+192, DX
 	SUBQ $+24, AX
 	CMPQ AX, $+24
-	JGE  loop187
+	JGE  loop203
 
-done188:
+done204:
 	CMPQ AX, $+16
-	JL   done194
+	JL   done210
 
-loop193:
+loop209:
 	VMOVUPD (CX), Z0
 	VMOVUPD 64(CX), Z1
 	MOVQ    DX, DI
 	MOVQ    weights_base+32(FP), R8
 	MOVQ    weights_len+40(FP), R9
 	CMPQ    R9, $+4
-	JL      done196
+	JL      done212
 
-loop195:
+loop211:
 	VBROADCASTSD (R8), Z14
 	VMOVUPD      (DI), Z15
 	VFMADD231PD  Z0, Z14, Z15
@@ -2913,13 +3139,13 @@ loop195:
 	ADDQ         $+32, R8
 	SUBQ         $+4, R9
 	CMPQ         R9, $+4
-	JGE          loop195
+	JGE          loop211
 
-done196:
+done212:
 	CMPQ R9, $+1
-	JL   done198
+	JL   done214
 
-loop197:
+loop213:
 	VBROADCASTSD (R8), Z14
 	VMOVUPD      (DI), Z15
 	VFMADD231PD  Z0, Z14, Z15
@@ -2931,28 +3157,28 @@ loop197:
 	ADDQ         $+8, R8
 	SUBQ         $+1, R9
 	CMPQ         R9, $+1
-	JGE          loop197
+	JGE          loop213
 
-done198:
+done214:
 	ADDQ $+128, CX
 	ADDQ $+128, DX
 	SUBQ $+16, AX
 	CMPQ AX, $+16
-	JGE  loop193
+	JGE  loop209
 
-done194:
+done210:
 	CMPQ AX, $+8
-	JL   done200
+	JL   done216
 
-loop199:
+loop215:
 	VMOVUPD (CX), Z0
 	MOVQ    DX, DI
 	MOVQ    weights_base+32(FP), R8
 	MOVQ    weights_len+40(FP), R9
 	CMPQ    R9, $+4
-	JL      done202
+	JL      done218
 
-loop201:
+loop217:
 	VBROADCASTSD (R8), Z14
 	VMOVUPD      (DI), Z15
 	VFMADD231PD  Z0, Z14, Z15
@@ -2973,13 +3199,13 @@ loop201:
 	ADDQ         $+32, R8
 	SUBQ         $+4, R9
 	CMPQ         R9, $+4
-	JGE          loop201
+	JGE          loop217
 
-done202:
+done218:
 	CMPQ R9, $+1
-	JL   done204
+	JL   done220
 
-loop203:
+loop219:
 	VBROADCASTSD (R8), Z14
 	VMOVUPD      (DI), Z15
 	VFMADD231PD  Z0, Z14, Z15
@@ -2988,16 +3214,438 @@ loop203:
 	ADDQ         $+8, R8
 	SUBQ         $+1, R9
 	CMPQ         R9, $+1
-	JGE          loop203
+	JGE          loop219
 
-done204:
+done220:
 	ADDQ $+64, CX
 	ADDQ $+64, DX
 	SUBQ $+8, AX
 	CMPQ AX, $+8
-	JGE  loop199
+	JGE  loop215
 
-done200:
+done216:
+	VZEROUPPER
+	RET
+
+// func rankOneAtAVX512(a []float64, stride int, rows []int32, weights []float64, x []float64)
+// Requires: AVX, AVX512F
+TEXT ·rankOneAtAVX512(SB), NOSPLIT, $0-104
+	MOVQ stride+24(FP), AX
+	SHLQ $0x03, AX
+	MOVQ x_len+88(FP), CX
+	MOVQ x_base+80(FP), DX
+	MOVQ a_base+0(FP), BX
+	MOVQ stride+24(FP), SI
+	SHLQ $0x03, SI
+	LEAQ (SI)(SI*2), SI
+	CMPQ CX, $+64
+	JL   done222
+
+loop221:
+	VMOVUPD (DX), Z0
+	VMOVUPD 64(DX), Z1
+	VMOVUPD 128(DX), Z2
+	VMOVUPD 192(DX), Z3
+	VMOVUPD 256(DX), Z4
+	VMOVUPD 320(DX), Z5
+	VMOVUPD 384(DX), Z6
+	VMOVUPD 448(DX), Z7
+	MOVQ    rows_base+32(FP), DI
+	MOVQ    weights_base+56(FP), R8
+	MOVQ    DX, R9
+	MOVQ    x_base+80(FP), SI
+	SUBQ    SI, R9
+	MOVQ    a_base+0(FP), SI
+	ADDQ    SI, R9
+	MOVQ    weights_len+64(FP), R10
+	CMPQ    R10, $+1
+	JL      done224
+
+loop223:
+	MOVLQSX      (DI), SI
+	IMULQ        AX, SI
+	VBROADCASTSD (R8), Z14
+	VMOVUPD      (R9)(SI*1), Z15
+	VFMADD231PD  Z0, Z14, Z15
+	VMOVUPD      Z15, (R9)(SI*1)
+	VMOVUPD      64(R9)(SI*1), Z15
+	VFMADD231PD  Z1, Z14, Z15
+	VMOVUPD      Z15, 64(R9)(SI*1)
+	VMOVUPD      128(R9)(SI*1), Z15
+	VFMADD231PD  Z2, Z14, Z15
+	VMOVUPD      Z15, 128(R9)(SI*1)
+	VMOVUPD      192(R9)(SI*1), Z15
+	VFMADD231PD  Z3, Z14, Z15
+	VMOVUPD      Z15, 192(R9)(SI*1)
+	VMOVUPD      256(R9)(SI*1), Z15
+	VFMADD231PD  Z4, Z14, Z15
+	VMOVUPD      Z15, 256(R9)(SI*1)
+	VMOVUPD      320(R9)(SI*1), Z15
+	VFMADD231PD  Z5, Z14, Z15
+	VMOVUPD      Z15, 320(R9)(SI*1)
+	VMOVUPD      384(R9)(SI*1), Z15
+	VFMADD231PD  Z6, Z14, Z15
+	VMOVUPD      Z15, 384(R9)(SI*1)
+	VMOVUPD      448(R9)(SI*1), Z15
+	VFMADD231PD  Z7, Z14, Z15
+	VMOVUPD      Z15, 448(R9)(SI*1)
+	ADDQ         $+4, DI
+	ADDQ         $+8, R8
+	SUBQ         $+1, R10
+	CMPQ         R10, $+1
+	JGE          loop223
+
+done224:
+	ADDQ $+512, DX
+	ADDQ $+512, BX
+	SUBQ $+64, CX
+	CMPQ CX, $+64
+	JGE  loop221
+
+done222:
+	CMPQ CX, $+56
+	JL   done226
+
+loop225:
+	VMOVUPD (DX), Z0
+	VMOVUPD 64(DX), Z1
+	VMOVUPD 128(DX), Z2
+	VMOVUPD 192(DX), Z3
+	VMOVUPD 256(DX), Z4
+	VMOVUPD 320(DX), Z5
+	VMOVUPD 384(DX), Z6
+	MOVQ    rows_base+32(FP), DI
+	MOVQ    weights_base+56(FP), R8
+	MOVQ    DX, R9
+	MOVQ    x_base+80(FP), SI
+	SUBQ    SI, R9
+	MOVQ    a_base+0(FP), SI
+	ADDQ    SI, R9
+	MOVQ    weights_len+64(FP), R10
+	CMPQ    R10, $+1
+	JL      done228
+
+loop227:
+	MOVLQSX      (DI), SI
+	IMULQ        AX, SI
+	VBROADCASTSD (R8), Z14
+	VMOVUPD      (R9)(SI*1), Z15
+	VFMADD231PD  Z0, Z14, Z15
+	VMOVUPD      Z15, (R9)(SI*1)
+	VMOVUPD      64(R9)(SI*1), Z15
+	VFMADD231PD  Z1, Z14, Z15
+	VMOVUPD      Z15, 64(R9)(SI*1)
+	VMOVUPD      128(R9)(SI*1), Z15
+	VFMADD231PD  Z2, Z14, Z15
+	VMOVUPD      Z15, 128(R9)(SI*1)
+	VMOVUPD      192(R9)(SI*1), Z15
+	VFMADD231PD  Z3, Z14, Z15
+	VMOVUPD      Z15, 192(R9)(SI*1)
+	VMOVUPD      256(R9)(SI*1), Z15
+	VFMADD231PD  Z4, Z14, Z15
+	VMOVUPD      Z15, 256(R9)(SI*1)
+	VMOVUPD      320(R9)(SI*1), Z15
+	VFMADD231PD  Z5, Z14, Z15
+	VMOVUPD      Z15, 320(R9)(SI*1)
+	VMOVUPD      384(R9)(SI*1), Z15
+	VFMADD231PD  Z6, Z14, Z15
+	VMOVUPD      Z15, 384(R9)(SI*1)
+	ADDQ         $+4, DI
+	ADDQ         $+8, R8
+	SUBQ         $+1, R10
+	CMPQ         R10, $+1
+	JGE          loop227
+
+done228:
+	ADDQ $+448, DX
+	ADDQ $+448, BX
+	SUBQ $+56, CX
+	CMPQ CX, $+56
+	JGE  loop225
+
+done226:
+	CMPQ CX, $+48
+	JL   done230
+
+loop229:
+	VMOVUPD (DX), Z0
+	VMOVUPD 64(DX), Z1
+	VMOVUPD 128(DX), Z2
+	VMOVUPD 192(DX), Z3
+	VMOVUPD 256(DX), Z4
+	VMOVUPD 320(DX), Z5
+	MOVQ    rows_base+32(FP), DI
+	MOVQ    weights_base+56(FP), R8
+	MOVQ    DX, R9
+	MOVQ    x_base+80(FP), SI
+	SUBQ    SI, R9
+	MOVQ    a_base+0(FP), SI
+	ADDQ    SI, R9
+	MOVQ    weights_len+64(FP), R10
+	CMPQ    R10, $+1
+	JL      done232
+
+loop231:
+	MOVLQSX      (DI), SI
+	IMULQ        AX, SI
+	VBROADCASTSD (R8), Z14
+	VMOVUPD      (R9)(SI*1), Z15
+	VFMADD231PD  Z0, Z14, Z15
+	VMOVUPD      Z15, (R9)(SI*1)
+	VMOVUPD      64(R9)(SI*1), Z15
+	VFMADD231PD  Z1, Z14, Z15
+	VMOVUPD      Z15, 64(R9)(SI*1)
+	VMOVUPD      128(R9)(SI*1), Z15
+	VFMADD231PD  Z2, Z14, Z15
+	VMOVUPD      Z15, 128(R9)(SI*1)
+	VMOVUPD      192(R9)(SI*1), Z15
+	VFMADD231PD  Z3, Z14, Z15
+	VMOVUPD      Z15, 192(R9)(SI*1)
+	VMOVUPD      256(R9)(SI*1), Z15
+	VFMADD231PD  Z4, Z14, Z15
+	VMOVUPD      Z15, 256(R9)(SI*1)
+	VMOVUPD      320(R9)(SI*1), Z15
+	VFMADD231PD  Z5, Z14, Z15
+	VMOVUPD      Z15, 320(R9)(SI*1)
+	ADDQ         $+4, DI
+	ADDQ         $+8, R8
+	SUBQ         $+1, R10
+	CMPQ         R10, $+1
+	JGE          loop231
+
+done232:
+	ADDQ $+384, DX
+	ADDQ $+384, BX
+	SUBQ $+48, CX
+	CMPQ CX, $+48
+	JGE  loop229
+
+done230:
+	CMPQ CX, $+40
+	JL   done234
+
+loop233:
+	VMOVUPD (DX), Z0
+	VMOVUPD 64(DX), Z1
+	VMOVUPD 128(DX), Z2
+	VMOVUPD 192(DX), Z3
+	VMOVUPD 256(DX), Z4
+	MOVQ    rows_base+32(FP), DI
+	MOVQ    weights_base+56(FP), R8
+	MOVQ    DX, R9
+	MOVQ    x_base+80(FP), SI
+	SUBQ    SI, R9
+	MOVQ    a_base+0(FP), SI
+	ADDQ    SI, R9
+	MOVQ    weights_len+64(FP), R10
+	CMPQ    R10, $+1
+	JL      done236
+
+loop235:
+	MOVLQSX      (DI), SI
+	IMULQ        AX, SI
+	VBROADCASTSD (R8), Z14
+	VMOVUPD      (R9)(SI*1), Z15
+	VFMADD231PD  Z0, Z14, Z15
+	VMOVUPD      Z15, (R9)(SI*1)
+	VMOVUPD      64(R9)(SI*1), Z15
+	VFMADD231PD  Z1, Z14, Z15
+	VMOVUPD      Z15, 64(R9)(SI*1)
+	VMOVUPD      128(R9)(SI*1), Z15
+	VFMADD231PD  Z2, Z14, Z15
+	VMOVUPD      Z15, 128(R9)(SI*1)
+	VMOVUPD      192(R9)(SI*1), Z15
+	VFMADD231PD  Z3, Z14, Z15
+	VMOVUPD      Z15, 192(R9)(SI*1)
+	VMOVUPD      256(R9)(SI*1), Z15
+	VFMADD231PD  Z4, Z14, Z15
+	VMOVUPD      Z15, 256(R9)(SI*1)
+	ADDQ         $+4, DI
+	ADDQ         $+8, R8
+	SUBQ         $+1, R10
+	CMPQ         R10, $+1
+	JGE          loop235
+
+done236:
+	ADDQ $+320, DX
+	ADDQ $+320, BX
+	SUBQ $+40, CX
+	CMPQ CX, $+40
+	JGE  loop233
+
+done234:
+	CMPQ CX, $+32
+	JL   done238
+
+loop237:
+	VMOVUPD (DX), Z0
+	VMOVUPD 64(DX), Z1
+	VMOVUPD 128(DX), Z2
+	VMOVUPD 192(DX), Z3
+	MOVQ    rows_base+32(FP), DI
+	MOVQ    weights_base+56(FP), R8
+	MOVQ    DX, R9
+	MOVQ    x_base+80(FP), SI
+	SUBQ    SI, R9
+	MOVQ    a_base+0(FP), SI
+	ADDQ    SI, R9
+	MOVQ    weights_len+64(FP), R10
+	CMPQ    R10, $+1
+	JL      done240
+
+loop239:
+	MOVLQSX      (DI), SI
+	IMULQ        AX, SI
+	VBROADCASTSD (R8), Z14
+	VMOVUPD      (R9)(SI*1), Z15
+	VFMADD231PD  Z0, Z14, Z15
+	VMOVUPD      Z15, (R9)(SI*1)
+	VMOVUPD      64(R9)(SI*1), Z15
+	VFMADD231PD  Z1, Z14, Z15
+	VMOVUPD      Z15, 64(R9)(SI*1)
+	VMOVUPD      128(R9)(SI*1), Z15
+	VFMADD231PD  Z2, Z14, Z15
+	VMOVUPD      Z15, 128(R9)(SI*1)
+	VMOVUPD      192(R9)(SI*1), Z15
+	VFMADD231PD  Z3, Z14, Z15
+	VMOVUPD      Z15, 192(R9)(SI*1)
+	ADDQ         $+4, DI
+	ADDQ         $+8, R8
+	SUBQ         $+1, R10
+	CMPQ         R10, $+1
+	JGE          loop239
+
+done240:
+	ADDQ $+256, DX
+	ADDQ $+256, BX
+	SUBQ $+32, CX
+	CMPQ CX, $+32
+	JGE  loop237
+
+done238:
+	CMPQ CX, $+24
+	JL   done242
+
+loop241:
+	VMOVUPD (DX), Z0
+	VMOVUPD 64(DX), Z1
+	VMOVUPD 128(DX), Z2
+	MOVQ    rows_base+32(FP), DI
+	MOVQ    weights_base+56(FP), R8
+	MOVQ    DX, R9
+	MOVQ    x_base+80(FP), SI
+	SUBQ    SI, R9
+	MOVQ    a_base+0(FP), SI
+	ADDQ    SI, R9
+	MOVQ    weights_len+64(FP), R10
+	CMPQ    R10, $+1
+	JL      done244
+
+loop243:
+	MOVLQSX      (DI), SI
+	IMULQ        AX, SI
+	VBROADCASTSD (R8), Z14
+	VMOVUPD      (R9)(SI*1), Z15
+	VFMADD231PD  Z0, Z14, Z15
+	VMOVUPD      Z15, (R9)(SI*1)
+	VMOVUPD      64(R9)(SI*1), Z15
+	VFMADD231PD  Z1, Z14, Z15
+	VMOVUPD      Z15, 64(R9)(SI*1)
+	VMOVUPD      128(R9)(SI*1), Z15
+	VFMADD231PD  Z2, Z14, Z15
+	VMOVUPD      Z15, 128(R9)(SI*1)
+	ADDQ         $+4, DI
+	ADDQ         $+8, R8
+	SUBQ         $+1, R10
+	CMPQ         R10, $+1
+	JGE          loop243
+
+done244:
+	ADDQ $+192, DX
+	ADDQ $+192, BX
+	SUBQ $+24, CX
+	CMPQ CX, $+24
+	JGE  loop241
+
+done242:
+	CMPQ CX, $+16
+	JL   done246
+
+loop245:
+	VMOVUPD (DX), Z0
+	VMOVUPD 64(DX), Z1
+	MOVQ    rows_base+32(FP), DI
+	MOVQ    weights_base+56(FP), R8
+	MOVQ    DX, R9
+	MOVQ    x_base+80(FP), SI
+	SUBQ    SI, R9
+	MOVQ    a_base+0(FP), SI
+	ADDQ    SI, R9
+	MOVQ    weights_len+64(FP), R10
+	CMPQ    R10, $+1
+	JL      done248
+
+loop247:
+	MOVLQSX      (DI), SI
+	IMULQ        AX, SI
+	VBROADCASTSD (R8), Z14
+	VMOVUPD      (R9)(SI*1), Z15
+	VFMADD231PD  Z0, Z14, Z15
+	VMOVUPD      Z15, (R9)(SI*1)
+	VMOVUPD      64(R9)(SI*1), Z15
+	VFMADD231PD  Z1, Z14, Z15
+	VMOVUPD      Z15, 64(R9)(SI*1)
+	ADDQ         $+4, DI
+	ADDQ         $+8, R8
+	SUBQ         $+1, R10
+	CMPQ         R10, $+1
+	JGE          loop247
+
+done248:
+	ADDQ $+128, DX
+	ADDQ $+128, BX
+	SUBQ $+16, CX
+	CMPQ CX, $+16
+	JGE  loop245
+
+done246:
+	CMPQ CX, $+8
+	JL   done250
+
+loop249:
+	VMOVUPD (DX), Z0
+	MOVQ    rows_base+32(FP), DI
+	MOVQ    weights_base+56(FP), R8
+	MOVQ    DX, R9
+	MOVQ    x_base+80(FP), SI
+	SUBQ    SI, R9
+	MOVQ    a_base+0(FP), SI
+	ADDQ    SI, R9
+	MOVQ    weights_len+64(FP), R10
+	CMPQ    R10, $+1
+	JL      done252
+
+loop251:
+	MOVLQSX      (DI), SI
+	IMULQ        AX, SI
+	VBROADCASTSD (R8), Z14
+	VMOVUPD      (R9)(SI*1), Z15
+	VFMADD231PD  Z0, Z14, Z15
+	VMOVUPD      Z15, (R9)(SI*1)
+	ADDQ         $+4, DI
+	ADDQ         $+8, R8
+	SUBQ         $+1, R10
+	CMPQ         R10, $+1
+	JGE          loop251
+
+done252:
+	ADDQ $+64, DX
+	ADDQ $+64, BX
+	SUBQ $+8, CX
+	CMPQ CX, $+8
+	JGE  loop249
+
+done250:
 	VZEROUPPER
 	RET
 
@@ -3011,9 +3659,9 @@ TEXT ·rowDotsAVX512(SB), NOSPLIT, $0-80
 	SHLQ $0x03, BX
 	LEAQ (BX)(BX*2), SI
 	CMPQ DX, $+4
-	JL   done206
+	JL   done254
 
-loop205:
+loop253:
 	VXORPD X0, X0, X0
 	VXORPD X1, X1, X1
 	VXORPD X2, X2, X2
@@ -3022,9 +3670,9 @@ loop205:
 	MOVQ   CX, R8
 	MOVQ   x_len+64(FP), R9
 	CMPQ   R9, $+8
-	JL     done208
+	JL     done256
 
-loop207:
+loop255:
 	VMOVUPD     (DI), Z15
 	VFMADD231PD (R8), Z15, Z0
 	VFMADD231PD (R8)(BX*1), Z15, Z1
@@ -3034,9 +3682,9 @@ loop207:
 	ADDQ        $+64, R8
 	SUBQ        $+8, R9
 	CMPQ        R9, $+8
-	JGE         loop207
+	JGE         loop255
 
-done208:
+done256:
 	LEAQ          (CX)(BX*4), CX
 	VEXTRACTF64X4 $0x01, Z0, Y15
 	VADDPD        Y15, Y0, Y0
@@ -3059,30 +3707,30 @@ done208:
 	ADDQ          $+32, AX
 	SUBQ          $+4, DX
 	CMPQ          DX, $+4
-	JGE           loop205
+	JGE           loop253
 
-done206:
+done254:
 	CMPQ DX, $+1
-	JL   done210
+	JL   done258
 
-loop209:
+loop257:
 	VXORPD X0, X0, X0
 	MOVQ   x_base+56(FP), SI
 	MOVQ   CX, DI
 	MOVQ   x_len+64(FP), R8
 	CMPQ   R8, $+8
-	JL     done212
+	JL     done260
 
-loop211:
+loop259:
 	VMOVUPD     (SI), Z15
 	VFMADD231PD (DI), Z15, Z0
 	ADDQ        $+64, SI
 	ADDQ        $+64, DI
 	SUBQ        $+8, R8
 	CMPQ        R8, $+8
-	JGE         loop211
+	JGE         loop259
 
-done212:
+done260:
 	LEAQ          (CX)(BX*1), CX
 	VEXTRACTF64X4 $0x01, Z0, Y15
 	VADDPD        Y15, Y0, Y0
@@ -3094,9 +3742,9 @@ done212:
 	ADDQ          $+8, AX
 	SUBQ          $+1, DX
 	CMPQ          DX, $+1
-	JGE           loop209
+	JGE           loop257
 
-done210:
+done258:
 	VZEROUPPER
 	RET
 
@@ -3114,16 +3762,16 @@ TEXT ·crossAVX512(SB), NOSPLIT, $0-120
 	SHLQ $0x03, DI
 	LEAQ (DI)(DI*2), R8
 	CMPQ DX, $+3
-	JL   done214
+	JL   done262
 
-loop213:
+loop261:
 	MOVQ AX, R9
 	MOVQ b_base+72(FP), R10
 	MOVQ bRows+104(FP), R11
 	CMPQ R11, $+4
-	JL   done216
+	JL   done264
 
-loop215:
+loop263:
 	VXORPD X0, X0, X0
 	VXORPD X1, X1, X1
 	VXORPD X2, X2, X2
@@ -3138,9 +3786,9 @@ loop215:
 	VXORPD X11, X11, X11
 	MOVQ   width+112(FP), R12
 	CMPQ   R12, $+8
-	JL     done218
+	JL     done266
 
-loop217:
+loop265:
 	VMOVUPD     (CX), Z12
 	VMOVUPD     (CX)(SI*1), Z13
 	VMOVUPD     (CX)(SI*2), Z14
@@ -3164,9 +3812,9 @@ loop217:
 	ADDQ        $+64, R10
 	SUBQ        $+8, R12
 	CMPQ        R12, $+8
-	JGE         loop217
+	JGE         loop265
 
-done218:
+done266:
 	MOVQ          width+112(FP), R12
 	SHLQ          $0x03, R12
 	SUBQ          R12, CX
@@ -3232,9 +3880,9 @@ done218:
 	ADDQ          $+32, R9
 	SUBQ          $+4, R11
 	CMPQ          R11, $+4
-	JGE           loop215
+	JGE           loop263
 
-done216:
+done264:
 	LEAQ (CX)(SI*1), CX
 	LEAQ (AX)(BX*1), AX
 	LEAQ (CX)(SI*1), CX
@@ -3243,20 +3891,20 @@ done216:
 	LEAQ (AX)(BX*1), AX
 	SUBQ $+3, DX
 	CMPQ DX, $+3
-	JGE  loop213
+	JGE  loop261
 
-done214:
+done262:
 	CMPQ DX, $+2
-	JL   done220
+	JL   done268
 
-loop219:
+loop267:
 	MOVQ AX, R9
 	MOVQ b_base+72(FP), R10
 	MOVQ bRows+104(FP), R11
 	CMPQ R11, $+4
-	JL   done222
+	JL   done270
 
-loop221:
+loop269:
 	VXORPD X0, X0, X0
 	VXORPD X1, X1, X1
 	VXORPD X2, X2, X2
@@ -3267,9 +3915,9 @@ loop221:
 	VXORPD X7, X7, X7
 	MOVQ   width+112(FP), R12
 	CMPQ   R12, $+8
-	JL     done224
+	JL     done272
 
-loop223:
+loop271:
 	VMOVUPD     (CX), Z12
 	VMOVUPD     (CX)(SI*1), Z13
 	VMOVUPD     (R10), Z15
@@ -3288,9 +3936,9 @@ loop223:
 	ADDQ        $+64, R10
 	SUBQ        $+8, R12
 	CMPQ        R12, $+8
-	JGE         loop223
+	JGE         loop271
 
-done224:
+done272:
 	MOVQ          width+112(FP), R12
 	SHLQ          $0x03, R12
 	SUBQ          R12, CX
@@ -3337,38 +3985,38 @@ done224:
 	ADDQ          $+32, R9
 	SUBQ          $+4, R11
 	CMPQ          R11, $+4
-	JGE           loop221
+	JGE           loop269
 
-done222:
+done270:
 	LEAQ (CX)(SI*1), CX
 	LEAQ (AX)(BX*1), AX
 	LEAQ (CX)(SI*1), CX
 	LEAQ (AX)(BX*1), AX
 	SUBQ $+2, DX
 	CMPQ DX, $+2
-	JGE  loop219
+	JGE  loop267
 
-done220:
+done268:
 	CMPQ DX, $+1
-	JL   done226
+	JL   done274
 
-loop225:
+loop273:
 	MOVQ AX, R9
 	MOVQ b_base+72(FP), R10
 	MOVQ bRows+104(FP), R11
 	CMPQ R11, $+4
-	JL   done228
+	JL   done276
 
-loop227:
+loop275:
 	VXORPD X0, X0, X0
 	VXORPD X1, X1, X1
 	VXORPD X2, X2, X2
 	VXORPD X3, X3, X3
 	MOVQ   width+112(FP), R12
 	CMPQ   R12, $+8
-	JL     done230
+	JL     done278
 
-loop229:
+loop277:
 	VMOVUPD     (CX), Z12
 	VMOVUPD     (R10), Z15
 	VFMADD231PD Z15, Z12, Z0
@@ -3382,9 +4030,9 @@ loop229:
 	ADDQ        $+64, R10
 	SUBQ        $+8, R12
 	CMPQ        R12, $+8
-	JGE         loop229
+	JGE         loop277
 
-done230:
+done278:
 	MOVQ          width+112(FP), R12
 	SHLQ          $0x03, R12
 	SUBQ          R12, CX
@@ -3412,16 +4060,16 @@ done230:
 	ADDQ          $+32, R9
 	SUBQ          $+4, R11
 	CMPQ          R11, $+4
-	JGE           loop227
+	JGE           loop275
 
-done228:
+done276:
 	LEAQ (CX)(SI*1), CX
 	LEAQ (AX)(BX*1), AX
 	SUBQ $+1, DX
 	CMPQ DX, $+1
-	JGE  loop225
+	JGE  loop273
 
-done226:
+done274:
 	VZEROUPPER
 	RET
 
@@ -3438,9 +4086,9 @@ TEXT ·uniformsAVX512(SB), NOSPLIT, $0-32
 	VMOVUPD      192(AX), Z3
 	MOVQ         dst_len+8(FP), DX
 	CMPQ         DX, $+8
-	JL           done232
+	JL           done280
 
-loop231:
+loop279:
 	VPADDQ  Z3, Z0, Z4
 	VPSRLQ  $0x29, Z4, Z5
 	VPSLLQ  $0x17, Z4, Z4
@@ -3462,9 +4110,9 @@ loop231:
 	ADDQ    $+64, CX
 	SUBQ    $+8, DX
 	CMPQ    DX, $+8
-	JGE     loop231
+	JGE     loop279
 
-done232:
+done280:
 	VMOVUPD Z0, (AX)
 	VMOVUPD Z1, 64(AX)
 	VMOVUPD Z2, 128(AX)
@@ -3489,9 +4137,9 @@ TEXT ·packedAddAVX512(SB), NOSPLIT, $0-56
 	MOVQ         v_len+8(FP), CX
 	MOVQ         v_base+0(FP), DX
 	CMPQ         CX, $+32
-	JL           done234
+	JL           done282
 
-loop233:
+loop281:
 	PREFETCHT0   1024(AX)
 	VPBROADCASTQ (AX), Z7
 	VPSRLVQ      Z10, Z7, Z7
@@ -3514,13 +4162,13 @@ loop233:
 	ADDQ         $+8, AX
 	SUBQ         $+32, CX
 	CMPQ         CX, $+32
-	JGE          loop233
+	JGE          loop281
 
-done234:
+done282:
 	CMPQ CX, $+8
-	JL   done236
+	JL   done284
 
-loop235:
+loop283:
 	PREFETCHT0   1024(AX)
 	MOVWQZX      (AX), BX
 	VPBROADCASTQ BX, Z7
@@ -3532,9 +4180,9 @@ loop235:
 	ADDQ         $+2, AX
 	SUBQ         $+8, CX
 	CMPQ         CX, $+8
-	JGE          loop235
+	JGE          loop283
 
-done236:
+done284:
 	VZEROUPPER
 	RET
 
@@ -3569,9 +4217,9 @@ TEXT ·packedDotAVX512(SB), NOSPLIT, $0-64
 	MOVQ         v_len+8(FP), CX
 	MOVQ         v_base+0(FP), DX
 	CMPQ         CX, $+32
-	JL           done238
+	JL           done286
 
-loop237:
+loop285:
 	PREFETCHT0   1024(AX)
 	VPBROADCASTQ (AX), Z7
 	VPSRLVQ      Z10, Z7, Z7
@@ -3590,13 +4238,13 @@ loop237:
 	ADDQ         $+8, AX
 	SUBQ         $+32, CX
 	CMPQ         CX, $+32
-	JGE          loop237
+	JGE          loop285
 
-done238:
+done286:
 	CMPQ CX, $+8
-	JL   done240
+	JL   done288
 
-loop239:
+loop287:
 	PREFETCHT0   1024(AX)
 	MOVWQZX      (AX), BX
 	VPBROADCASTQ BX, Z7
@@ -3607,9 +4255,9 @@ loop239:
 	ADDQ         $+2, AX
 	SUBQ         $+8, CX
 	CMPQ         CX, $+8
-	JGE          loop239
+	JGE          loop287
 
-done240:
+done288:
 	VADDPD        Z1, Z0, Z0
 	VADDPD        Z3, Z2, Z2
 	VADDPD        Z2, Z0, Z0
@@ -3654,9 +4302,9 @@ TEXT ·packedAddDotAVX512(SB), NOSPLIT, $0-96
 	MOVQ         v_len+8(FP), DX
 	MOVQ         v_base+0(FP), BX
 	CMPQ         DX, $+32
-	JL           done242
+	JL           done290
 
-loop241:
+loop289:
 	PREFETCHT0   1024(CX)
 	VPBROADCASTQ (AX), Z7
 	VPSRLVQ      Z10, Z7, Z7
@@ -3693,13 +4341,13 @@ loop241:
 	ADDQ         $+8, CX
 	SUBQ         $+32, DX
 	CMPQ         DX, $+32
-	JGE          loop241
+	JGE          loop289
 
-done242:
+done290:
 	CMPQ DX, $+8
-	JL   done244
+	JL   done292
 
-loop243:
+loop291:
 	PREFETCHT0   1024(CX)
 	MOVWQZX      (AX), SI
 	VPBROADCASTQ SI, Z7
@@ -3717,9 +4365,9 @@ loop243:
 	ADDQ         $+2, CX
 	SUBQ         $+8, DX
 	CMPQ         DX, $+8
-	JGE          loop243
+	JGE          loop291
 
-done244:
+done292:
 	VADDPD        Z1, Z0, Z0
 	VADDPD        Z3, Z2, Z2
 	VADDPD        Z2, Z0, Z0
@@ -3741,9 +4389,9 @@ TEXT ·addAVX2(SB), NOSPLIT, $0-72
 	MOVQ x_base+24(FP), DX
 	MOVQ y_base+48(FP), BX
 	CMPQ AX, $+16
-	JL   done246
+	JL   done294
 
-loop245:
+loop293:
 	VMOVUPD (DX), Y5
 	VADDPD  (BX), Y5, Y5
 	VMOVUPD Y5, (CX)
@@ -3761,13 +4409,13 @@ loop245:
 	ADDQ    $+128, BX
 	SUBQ    $+16, AX
 	CMPQ    AX, $+16
-	JGE     loop245
+	JGE     loop293
 
-done246:
+done294:
 	CMPQ AX, $+4
-	JL   done248
+	JL   done296
 
-loop247:
+loop295:
 	VMOVUPD (DX), Y5
 	VADDPD  (BX), Y5, Y5
 	VMOVUPD Y5, (CX)
@@ -3776,13 +4424,13 @@ loop247:
 	ADDQ    $+32, BX
 	SUBQ    $+4, AX
 	CMPQ    AX, $+4
-	JGE     loop247
+	JGE     loop295
 
-done248:
+done296:
 	CMPQ AX, $+1
-	JL   done250
+	JL   done298
 
-loop249:
+loop297:
 	VMOVSD (DX), X5
 	VADDSD (BX), X5, X5
 	VMOVSD X5, (CX)
@@ -3791,9 +4439,9 @@ loop249:
 	ADDQ   $+8, BX
 	SUBQ   $+1, AX
 	CMPQ   AX, $+1
-	JGE    loop249
+	JGE    loop297
 
-done250:
+done298:
 	VZEROUPPER
 	RET
 
@@ -3805,9 +4453,9 @@ TEXT ·subAVX2(SB), NOSPLIT, $0-72
 	MOVQ x_base+24(FP), DX
 	MOVQ y_base+48(FP), BX
 	CMPQ AX, $+16
-	JL   done252
+	JL   done300
 
-loop251:
+loop299:
 	VMOVUPD (DX), Y5
 	VSUBPD  (BX), Y5, Y5
 	VMOVUPD Y5, (CX)
@@ -3825,13 +4473,13 @@ loop251:
 	ADDQ    $+128, BX
 	SUBQ    $+16, AX
 	CMPQ    AX, $+16
-	JGE     loop251
+	JGE     loop299
 
-done252:
+done300:
 	CMPQ AX, $+4
-	JL   done254
+	JL   done302
 
-loop253:
+loop301:
 	VMOVUPD (DX), Y5
 	VSUBPD  (BX), Y5, Y5
 	VMOVUPD Y5, (CX)
@@ -3840,13 +4488,13 @@ loop253:
 	ADDQ    $+32, BX
 	SUBQ    $+4, AX
 	CMPQ    AX, $+4
-	JGE     loop253
+	JGE     loop301
 
-done254:
+done302:
 	CMPQ AX, $+1
-	JL   done256
+	JL   done304
 
-loop255:
+loop303:
 	VMOVSD (DX), X5
 	VSUBSD (BX), X5, X5
 	VMOVSD X5, (CX)
@@ -3855,9 +4503,9 @@ loop255:
 	ADDQ   $+8, BX
 	SUBQ   $+1, AX
 	CMPQ   AX, $+1
-	JGE    loop255
+	JGE    loop303
 
-done256:
+done304:
 	VZEROUPPER
 	RET
 
@@ -3869,9 +4517,9 @@ TEXT ·mulAVX2(SB), NOSPLIT, $0-72
 	MOVQ x_base+24(FP), DX
 	MOVQ y_base+48(FP), BX
 	CMPQ AX, $+16
-	JL   done258
+	JL   done306
 
-loop257:
+loop305:
 	VMOVUPD (DX), Y5
 	VMULPD  (BX), Y5, Y5
 	VMOVUPD Y5, (CX)
@@ -3889,13 +4537,13 @@ loop257:
 	ADDQ    $+128, BX
 	SUBQ    $+16, AX
 	CMPQ    AX, $+16
-	JGE     loop257
+	JGE     loop305
 
-done258:
+done306:
 	CMPQ AX, $+4
-	JL   done260
+	JL   done308
 
-loop259:
+loop307:
 	VMOVUPD (DX), Y5
 	VMULPD  (BX), Y5, Y5
 	VMOVUPD Y5, (CX)
@@ -3904,13 +4552,13 @@ loop259:
 	ADDQ    $+32, BX
 	SUBQ    $+4, AX
 	CMPQ    AX, $+4
-	JGE     loop259
+	JGE     loop307
 
-done260:
+done308:
 	CMPQ AX, $+1
-	JL   done262
+	JL   done310
 
-loop261:
+loop309:
 	VMOVSD (DX), X5
 	VMULSD (BX), X5, X5
 	VMOVSD X5, (CX)
@@ -3919,9 +4567,9 @@ loop261:
 	ADDQ   $+8, BX
 	SUBQ   $+1, AX
 	CMPQ   AX, $+1
-	JGE    loop261
+	JGE    loop309
 
-done262:
+done310:
 	VZEROUPPER
 	RET
 
@@ -3933,9 +4581,9 @@ TEXT ·divAVX2(SB), NOSPLIT, $0-72
 	MOVQ x_base+24(FP), DX
 	MOVQ y_base+48(FP), BX
 	CMPQ AX, $+16
-	JL   done264
+	JL   done312
 
-loop263:
+loop311:
 	VMOVUPD (DX), Y5
 	VDIVPD  (BX), Y5, Y5
 	VMOVUPD Y5, (CX)
@@ -3953,13 +4601,13 @@ loop263:
 	ADDQ    $+128, BX
 	SUBQ    $+16, AX
 	CMPQ    AX, $+16
-	JGE     loop263
+	JGE     loop311
 
-done264:
+done312:
 	CMPQ AX, $+4
-	JL   done266
+	JL   done314
 
-loop265:
+loop313:
 	VMOVUPD (DX), Y5
 	VDIVPD  (BX), Y5, Y5
 	VMOVUPD Y5, (CX)
@@ -3968,13 +4616,13 @@ loop265:
 	ADDQ    $+32, BX
 	SUBQ    $+4, AX
 	CMPQ    AX, $+4
-	JGE     loop265
+	JGE     loop313
 
-done266:
+done314:
 	CMPQ AX, $+1
-	JL   done268
+	JL   done316
 
-loop267:
+loop315:
 	VMOVSD (DX), X5
 	VDIVSD (BX), X5, X5
 	VMOVSD X5, (CX)
@@ -3983,9 +4631,9 @@ loop267:
 	ADDQ   $+8, BX
 	SUBQ   $+1, AX
 	CMPQ   AX, $+1
-	JGE    loop267
+	JGE    loop315
 
-done268:
+done316:
 	VZEROUPPER
 	RET
 
@@ -3997,9 +4645,9 @@ TEXT ·mulAddAVX2(SB), NOSPLIT, $0-72
 	MOVQ x_base+24(FP), DX
 	MOVQ y_base+48(FP), BX
 	CMPQ AX, $+16
-	JL   done270
+	JL   done318
 
-loop269:
+loop317:
 	VMOVUPD (DX), Y5
 	VMULPD  (BX), Y5, Y5
 	VADDPD  (CX), Y5, Y5
@@ -4021,13 +4669,13 @@ loop269:
 	ADDQ    $+128, BX
 	SUBQ    $+16, AX
 	CMPQ    AX, $+16
-	JGE     loop269
+	JGE     loop317
 
-done270:
+done318:
 	CMPQ AX, $+4
-	JL   done272
+	JL   done320
 
-loop271:
+loop319:
 	VMOVUPD (DX), Y5
 	VMULPD  (BX), Y5, Y5
 	VADDPD  (CX), Y5, Y5
@@ -4037,13 +4685,13 @@ loop271:
 	ADDQ    $+32, BX
 	SUBQ    $+4, AX
 	CMPQ    AX, $+4
-	JGE     loop271
+	JGE     loop319
 
-done272:
+done320:
 	CMPQ AX, $+1
-	JL   done274
+	JL   done322
 
-loop273:
+loop321:
 	VMOVSD (DX), X5
 	VMULSD (BX), X5, X5
 	VADDSD (CX), X5, X5
@@ -4053,9 +4701,9 @@ loop273:
 	ADDQ   $+8, BX
 	SUBQ   $+1, AX
 	CMPQ   AX, $+1
-	JGE    loop273
+	JGE    loop321
 
-done274:
+done322:
 	VZEROUPPER
 	RET
 
@@ -4068,9 +4716,9 @@ TEXT ·affineAVX2(SB), NOSPLIT, $0-64
 	MOVQ         dst_base+0(FP), CX
 	MOVQ         x_base+24(FP), DX
 	CMPQ         AX, $+16
-	JL           done276
+	JL           done324
 
-loop275:
+loop323:
 	VMULPD  (DX), Y14, Y5
 	VADDPD  Y6, Y5, Y5
 	VMOVUPD Y5, (CX)
@@ -4087,13 +4735,13 @@ loop275:
 	ADDQ    $+128, DX
 	SUBQ    $+16, AX
 	CMPQ    AX, $+16
-	JGE     loop275
+	JGE     loop323
 
-done276:
+done324:
 	CMPQ AX, $+4
-	JL   done278
+	JL   done326
 
-loop277:
+loop325:
 	VMULPD  (DX), Y14, Y5
 	VADDPD  Y6, Y5, Y5
 	VMOVUPD Y5, (CX)
@@ -4101,13 +4749,13 @@ loop277:
 	ADDQ    $+32, DX
 	SUBQ    $+4, AX
 	CMPQ    AX, $+4
-	JGE     loop277
+	JGE     loop325
 
-done278:
+done326:
 	CMPQ AX, $+1
-	JL   done280
+	JL   done328
 
-loop279:
+loop327:
 	VMULSD (DX), X14, X5
 	VADDSD X6, X5, X5
 	VMOVSD X5, (CX)
@@ -4115,9 +4763,9 @@ loop279:
 	ADDQ   $+8, DX
 	SUBQ   $+1, AX
 	CMPQ   AX, $+1
-	JGE    loop279
+	JGE    loop327
 
-done280:
+done328:
 	VZEROUPPER
 	RET
 
@@ -4128,9 +4776,9 @@ TEXT ·sqrtAVX2(SB), NOSPLIT, $0-48
 	MOVQ dst_base+0(FP), CX
 	MOVQ x_base+24(FP), DX
 	CMPQ AX, $+16
-	JL   done282
+	JL   done330
 
-loop281:
+loop329:
 	VMOVUPD (DX), Y5
 	VSQRTPD Y5, Y5
 	VMOVUPD Y5, (CX)
@@ -4147,13 +4795,13 @@ loop281:
 	ADDQ    $+128, DX
 	SUBQ    $+16, AX
 	CMPQ    AX, $+16
-	JGE     loop281
+	JGE     loop329
 
-done282:
+done330:
 	CMPQ AX, $+4
-	JL   done284
+	JL   done332
 
-loop283:
+loop331:
 	VMOVUPD (DX), Y5
 	VSQRTPD Y5, Y5
 	VMOVUPD Y5, (CX)
@@ -4161,13 +4809,13 @@ loop283:
 	ADDQ    $+32, DX
 	SUBQ    $+4, AX
 	CMPQ    AX, $+4
-	JGE     loop283
+	JGE     loop331
 
-done284:
+done332:
 	CMPQ AX, $+1
-	JL   done286
+	JL   done334
 
-loop285:
+loop333:
 	VMOVSD  (DX), X5
 	VSQRTSD X5, X5, X5
 	VMOVSD  X5, (CX)
@@ -4175,9 +4823,9 @@ loop285:
 	ADDQ    $+8, DX
 	SUBQ    $+1, AX
 	CMPQ    AX, $+1
-	JGE     loop285
+	JGE     loop333
 
-done286:
+done334:
 	VZEROUPPER
 	RET
 
@@ -4192,9 +4840,9 @@ TEXT ·sumAVX2(SB), NOSPLIT, $0-32
 	VXORPD X3, X3, X3
 	VXORPD X4, X4, X4
 	CMPQ   AX, $+16
-	JL     done288
+	JL     done336
 
-loop287:
+loop335:
 	VADDPD (CX), Y0, Y0
 	VADDPD 32(CX), Y1, Y1
 	VADDPD 64(CX), Y2, Y2
@@ -4202,20 +4850,20 @@ loop287:
 	ADDQ   $+128, CX
 	SUBQ   $+16, AX
 	CMPQ   AX, $+16
-	JGE    loop287
+	JGE    loop335
 
-done288:
+done336:
 	CMPQ AX, $+4
-	JL   done290
+	JL   done338
 
-loop289:
+loop337:
 	VADDPD (CX), Y0, Y0
 	ADDQ   $+32, CX
 	SUBQ   $+4, AX
 	CMPQ   AX, $+4
-	JGE    loop289
+	JGE    loop337
 
-done290:
+done338:
 	VADDPD       Y1, Y0, Y0
 	VADDPD       Y3, Y2, Y2
 	VADDPD       Y2, Y0, Y0
@@ -4224,16 +4872,16 @@ done290:
 	VUNPCKHPD    X0, X0, X15
 	VADDSD       X15, X0, X0
 	CMPQ         AX, $+1
-	JL           done292
+	JL           done340
 
-loop291:
+loop339:
 	VADDSD (CX), X4, X4
 	ADDQ   $+8, CX
 	SUBQ   $+1, AX
 	CMPQ   AX, $+1
-	JGE    loop291
+	JGE    loop339
 
-done292:
+done340:
 	VADDSD X4, X0, X0
 	VZEROUPPER
 	MOVSD  X0, ret+24(FP)
@@ -4246,9 +4894,9 @@ TEXT ·expAVX2(SB), NOSPLIT, $0-48
 	MOVQ x_base+24(FP), CX
 	MOVQ dst_base+0(FP), DX
 	CMPQ AX, $+16
-	JL   done294
+	JL   done342
 
-loop293:
+loop341:
 	VMOVUPD      (CX), Y0
 	VMOVUPD      32(CX), Y1
 	VMOVUPD      64(CX), Y2
@@ -4378,13 +5026,13 @@ loop293:
 	ADDQ         $+128, CX
 	SUBQ         $+16, AX
 	CMPQ         AX, $+16
-	JGE          loop293
+	JGE          loop341
 
-done294:
+done342:
 	CMPQ AX, $+4
-	JL   done296
+	JL   done344
 
-loop295:
+loop343:
 	VMOVUPD      (CX), Y0
 	VBROADCASTSD x4086300000000000<>+0(SB), Y15
 	VMINPD       Y0, Y15, Y0
@@ -4433,11 +5081,11 @@ loop295:
 	ADDQ         $+32, CX
 	SUBQ         $+4, AX
 	CMPQ         AX, $+4
-	JGE          loop295
+	JGE          loop343
 
-done296:
+done344:
 	TESTQ        AX, AX
-	JZ           done297
+	JZ           done345
 	MOVQ         AX, BX
 	SHRQ         $0x01, BX
 	VBROADCASTSD (CX), Y0
@@ -4492,7 +5140,7 @@ done296:
 	VMOVHPD      X1, (DX)(BX*8)
 	VMOVSD       X15, -8(DX)(AX*8)
 
-done297:
+done345:
 	VZEROUPPER
 	RET
 
@@ -4521,9 +5169,9 @@ TEXT ·logAVX2(SB), NOSPLIT, $0-48
 	MOVQ x_base+24(FP), CX
 	MOVQ dst_base+0(FP), DX
 	CMPQ AX, $+12
-	JL   done299
+	JL   done347
 
-loop298:
+loop346:
 	VMOVUPD      (CX), Y0
 	VMOVUPD      32(CX), Y1
 	VMOVUPD      64(CX), Y2
@@ -4654,13 +5302,13 @@ loop298:
 	ADDQ         $+96, CX
 	SUBQ         $+12, AX
 	CMPQ         AX, $+12
-	JGE          loop298
+	JGE          loop346
 
-done299:
+done347:
 	CMPQ AX, $+4
-	JL   done301
+	JL   done349
 
-loop300:
+loop348:
 	VMOVUPD      (CX), Y0
 	VBROADCASTSD x0010000000000000<>+0(SB), Y15
 	VCMPPD       $0x11, Y15, Y0, Y4
@@ -4721,11 +5369,11 @@ loop300:
 	ADDQ         $+32, CX
 	SUBQ         $+4, AX
 	CMPQ         AX, $+4
-	JGE          loop300
+	JGE          loop348
 
-done301:
+done349:
 	TESTQ        AX, AX
-	JZ           done302
+	JZ           done350
 	MOVQ         AX, BX
 	SHRQ         $0x01, BX
 	VBROADCASTSD (CX), Y0
@@ -4792,7 +5440,7 @@ done301:
 	VMOVHPD      X0, (DX)(BX*8)
 	VMOVSD       X15, -8(DX)(AX*8)
 
-done302:
+done350:
 	VZEROUPPER
 	RET
 
@@ -4836,9 +5484,9 @@ TEXT ·log1pAVX2(SB), NOSPLIT, $0-48
 	MOVQ x_base+24(FP), CX
 	MOVQ dst_base+0(FP), DX
 	CMPQ AX, $+8
-	JL   done304
+	JL   done352
 
-loop303:
+loop351:
 	VMOVUPD      (CX), Y0
 	VMOVUPD      32(CX), Y1
 	VBROADCASTSD x3ff0000000000000<>+0(SB), Y15
@@ -4941,13 +5589,13 @@ loop303:
 	ADDQ         $+64, CX
 	SUBQ         $+8, AX
 	CMPQ         AX, $+8
-	JGE          loop303
+	JGE          loop351
 
-done304:
+done352:
 	CMPQ AX, $+4
-	JL   done306
+	JL   done354
 
-loop305:
+loop353:
 	VMOVUPD      (CX), Y0
 	VBROADCASTSD x3ff0000000000000<>+0(SB), Y15
 	VADDPD       Y15, Y0, Y1
@@ -5012,11 +5660,11 @@ loop305:
 	ADDQ         $+32, CX
 	SUBQ         $+4, AX
 	CMPQ         AX, $+4
-	JGE          loop305
+	JGE          loop353
 
-done306:
+done354:
 	TESTQ        AX, AX
-	JZ           done307
+	JZ           done355
 	MOVQ         AX, BX
 	SHRQ         $0x01, BX
 	VBROADCASTSD (CX), Y0
@@ -5087,7 +5735,7 @@ done306:
 	VMOVHPD      X5, (DX)(BX*8)
 	VMOVSD       X15, -8(DX)(AX*8)
 
-done307:
+done355:
 	VZEROUPPER
 	RET
 
@@ -5102,9 +5750,9 @@ TEXT ·softplusAVX2(SB), NOSPLIT, $0-72
 	MOVQ value_base+0(FP), DX
 	MOVQ slope_base+24(FP), BX
 	CMPQ AX, $+12
-	JL   done309
+	JL   done357
 
-loop308:
+loop356:
 	VMOVUPD      (CX), Y0
 	VMOVUPD      32(CX), Y1
 	VMOVUPD      64(CX), Y2
@@ -5286,13 +5934,13 @@ loop308:
 	ADDQ         $+96, CX
 	SUBQ         $+12, AX
 	CMPQ         AX, $+12
-	JGE          loop308
+	JGE          loop356
 
-done309:
+done357:
 	CMPQ AX, $+4
-	JL   done311
+	JL   done359
 
-loop310:
+loop358:
 	VMOVUPD      (CX), Y0
 	VBROADCASTSD x8000000000000000<>+0(SB), Y15
 	VORPD        Y15, Y0, Y4
@@ -5376,11 +6024,11 @@ loop310:
 	ADDQ         $+32, CX
 	SUBQ         $+4, AX
 	CMPQ         AX, $+4
-	JGE          loop310
+	JGE          loop358
 
-done311:
+done359:
 	TESTQ        AX, AX
-	JZ           done312
+	JZ           done360
 	MOVQ         AX, SI
 	SHRQ         $0x01, SI
 	VBROADCASTSD (CX), Y0
@@ -5472,7 +6120,7 @@ done311:
 	VMOVHPD      X3, (BX)(SI*8)
 	VMOVSD       X15, -8(BX)(AX*8)
 
-done312:
+done360:
 	VZEROUPPER
 	RET
 
@@ -5485,9 +6133,9 @@ TEXT ·polarAVX2(SB), NOSPLIT, $0-48
 	MOVQ         logs_base+0(FP), CX
 	MOVQ         tangents_base+24(FP), DX
 	CMPQ         AX, $+16
-	JL           done314
+	JL           done362
 
-loop313:
+loop361:
 	VMOVUPD      (DX), Y1
 	VMULPD       Y1, Y1, Y4
 	VSUBPD       Y4, Y13, Y0
@@ -5560,13 +6208,13 @@ loop313:
 	ADDQ         $+128, DX
 	SUBQ         $+16, AX
 	CMPQ         AX, $+16
-	JGE          loop313
+	JGE          loop361
 
-done314:
+done362:
 	CMPQ AX, $+4
-	JL   done316
+	JL   done364
 
-loop315:
+loop363:
 	VMOVUPD      (DX), Y1
 	VMULPD       Y1, Y1, Y4
 	VSUBPD       Y4, Y13, Y0
@@ -5588,13 +6236,13 @@ loop315:
 	ADDQ         $+32, DX
 	SUBQ         $+4, AX
 	CMPQ         AX, $+4
-	JGE          loop315
+	JGE          loop363
 
-done316:
+done364:
 	CMPQ AX, $+1
-	JL   done318
+	JL   done366
 
-loop317:
+loop365:
 	VMOVSD       (DX), X1
 	VMULSD       X1, X1, X4
 	VSUBSD       X4, X13, X0
@@ -5616,9 +6264,9 @@ loop317:
 	ADDQ         $+8, DX
 	SUBQ         $+1, AX
 	CMPQ         AX, $+1
-	JGE          loop317
+	JGE          loop365
 
-done318:
+done366:
 	VZEROUPPER
 	RET
 
@@ -5633,9 +6281,9 @@ TEXT ·tangentsAVX2(SB), NOSPLIT, $0-32
 	MOVQ x_base+0(FP), DX
 	MOVQ x_base+0(FP), BX
 	CMPQ CX, $+8
-	JL   done320
+	JL   done368
 
-loop319:
+loop367:
 	VMOVUPD      (DX), Y0
 	VMOVUPD      32(DX), Y1
 	VBROADCASTSD x3ff0000000000000<>+0(SB), Y15
@@ -5683,13 +6331,13 @@ loop319:
 	ADDQ         $+64, DX
 	SUBQ         $+8, CX
 	CMPQ         CX, $+8
-	JGE          loop319
+	JGE          loop367
 
-done320:
+done368:
 	CMPQ CX, $+4
-	JL   done322
+	JL   done370
 
-loop321:
+loop369:
 	VMOVUPD      (DX), Y0
 	VBROADCASTSD x3ff0000000000000<>+0(SB), Y15
 	VSUBPD       Y0, Y15, Y1
@@ -5719,11 +6367,11 @@ loop321:
 	ADDQ         $+32, DX
 	SUBQ         $+4, CX
 	CMPQ         CX, $+4
-	JGE          loop321
+	JGE          loop369
 
-done322:
+done370:
 	TESTQ        CX, CX
-	JZ           done323
+	JZ           done371
 	MOVQ         CX, SI
 	SHRQ         $0x01, SI
 	VBROADCASTSD (DX), Y0
@@ -5759,7 +6407,7 @@ done322:
 	VMOVHPD      X0, (BX)(SI*8)
 	VMOVSD       X15, -8(BX)(CX*8)
 
-done323:
+done371:
 	VZEROUPPER
 	RET
 
@@ -5777,9 +6425,9 @@ TEXT ·distancesAVX2(SB), NOSPLIT, $0-64
 	ADDQ CX, SI
 	LEAQ (CX)(DI*8), DI
 	CMPQ DX, $+16
-	JL   done325
+	JL   done373
 
-loop324:
+loop372:
 	VXORPD X0, X0, X0
 	VXORPD X1, X1, X1
 	VXORPD X2, X2, X2
@@ -5787,7 +6435,7 @@ loop324:
 	MOVQ   CX, R8
 	MOVQ   SI, R9
 
-axis326:
+axis374:
 	VBROADCASTSD (R9), Y4
 	VSUBPD       (R8), Y4, Y5
 	VMULPD       Y5, Y5, Y5
@@ -5804,7 +6452,7 @@ axis326:
 	ADDQ         BX, R8
 	ADDQ         BX, R9
 	CMPQ         R9, DI
-	JB           axis326
+	JB           axis374
 	VSQRTPD      Y0, Y0
 	VMOVUPD      Y0, (AX)
 	VSQRTPD      Y1, Y1
@@ -5817,18 +6465,18 @@ axis326:
 	ADDQ         $+128, CX
 	SUBQ         $+16, DX
 	CMPQ         DX, $+16
-	JGE          loop324
+	JGE          loop372
 
-done325:
+done373:
 	CMPQ DX, $+4
-	JL   done328
+	JL   done376
 
-loop327:
+loop375:
 	VXORPD X0, X0, X0
 	MOVQ   CX, R8
 	MOVQ   SI, R9
 
-axis329:
+axis377:
 	VBROADCASTSD (R9), Y4
 	VSUBPD       (R8), Y4, Y5
 	VMULPD       Y5, Y5, Y5
@@ -5836,25 +6484,25 @@ axis329:
 	ADDQ         BX, R8
 	ADDQ         BX, R9
 	CMPQ         R9, DI
-	JB           axis329
+	JB           axis377
 	VSQRTPD      Y0, Y0
 	VMOVUPD      Y0, (AX)
 	ADDQ         $+32, AX
 	ADDQ         $+32, CX
 	SUBQ         $+4, DX
 	CMPQ         DX, $+4
-	JGE          loop327
+	JGE          loop375
 
-done328:
+done376:
 	CMPQ DX, $+1
-	JL   done331
+	JL   done379
 
-loop330:
+loop378:
 	VXORPD X0, X0, X0
 	MOVQ   CX, R8
 	MOVQ   SI, R9
 
-axis332:
+axis380:
 	VMOVSD  (R9), X4
 	VSUBSD  (R8), X4, X5
 	VMULSD  X5, X5, X5
@@ -5862,16 +6510,16 @@ axis332:
 	ADDQ    BX, R8
 	ADDQ    BX, R9
 	CMPQ    R9, DI
-	JB      axis332
+	JB      axis380
 	VSQRTSD X0, X0, X0
 	VMOVSD  X0, (AX)
 	ADDQ    $+8, AX
 	ADDQ    $+8, CX
 	SUBQ    $+1, DX
 	CMPQ    DX, $+1
-	JGE     loop330
+	JGE     loop378
 
-done331:
+done379:
 	VZEROUPPER
 	RET
 
@@ -5891,9 +6539,9 @@ TEXT ·tensionsAVX2(SB), NOSPLIT, $0-120
 	VXORPD       X3, X3, X3
 	VXORPD       X4, X4, X4
 	CMPQ         AX, $+16
-	JL           done334
+	JL           done382
 
-loop333:
+loop381:
 	VMOVUPD      (DX), Y8
 	VMAXPD       Y8, Y11, Y10
 	VFNMADD231PD (BX), Y14, Y8
@@ -5928,13 +6576,13 @@ loop333:
 	ADDQ         $+128, SI
 	SUBQ         $+16, AX
 	CMPQ         AX, $+16
-	JGE          loop333
+	JGE          loop381
 
-done334:
+done382:
 	CMPQ AX, $+4
-	JL   done336
+	JL   done384
 
-loop335:
+loop383:
 	VMOVUPD      (DX), Y8
 	VMAXPD       Y8, Y11, Y10
 	VFNMADD231PD (BX), Y14, Y8
@@ -5948,9 +6596,9 @@ loop335:
 	ADDQ         $+32, SI
 	SUBQ         $+4, AX
 	CMPQ         AX, $+4
-	JGE          loop335
+	JGE          loop383
 
-done336:
+done384:
 	VADDPD       Y1, Y0, Y0
 	VADDPD       Y3, Y2, Y2
 	VADDPD       Y2, Y0, Y0
@@ -5959,9 +6607,9 @@ done336:
 	VUNPCKHPD    X0, X0, X15
 	VADDSD       X15, X0, X0
 	CMPQ         AX, $+1
-	JL           done338
+	JL           done386
 
-loop337:
+loop385:
 	VMOVSD       (DX), X8
 	VMAXSD       X8, X11, X10
 	VFNMADD231SD (BX), X14, X8
@@ -5975,9 +6623,9 @@ loop337:
 	ADDQ         $+8, SI
 	SUBQ         $+1, AX
 	CMPQ         AX, $+1
-	JGE          loop337
+	JGE          loop385
 
-done338:
+done386:
 	VADDSD X4, X0, X0
 	VZEROUPPER
 	MOVSD  X0, ret+112(FP)
@@ -5997,9 +6645,9 @@ TEXT ·pullAVX2(SB), NOSPLIT, $0-88
 	VXORPD       X3, X3, X3
 	VXORPD       X4, X4, X4
 	CMPQ         AX, $+16
-	JL           done340
+	JL           done388
 
-loop339:
+loop387:
 	VMOVUPD (BX), Y5
 	VSUBPD  Y6, Y5, Y5
 	VMULPD  (DX), Y5, Y5
@@ -6029,13 +6677,13 @@ loop339:
 	ADDQ    $+128, BX
 	SUBQ    $+16, AX
 	CMPQ    AX, $+16
-	JGE     loop339
+	JGE     loop387
 
-done340:
+done388:
 	CMPQ AX, $+4
-	JL   done342
+	JL   done390
 
-loop341:
+loop389:
 	VMOVUPD (BX), Y5
 	VSUBPD  Y6, Y5, Y5
 	VMULPD  (DX), Y5, Y5
@@ -6047,9 +6695,9 @@ loop341:
 	ADDQ    $+32, BX
 	SUBQ    $+4, AX
 	CMPQ    AX, $+4
-	JGE     loop341
+	JGE     loop389
 
-done342:
+done390:
 	VADDPD       Y1, Y0, Y0
 	VADDPD       Y3, Y2, Y2
 	VADDPD       Y2, Y0, Y0
@@ -6058,9 +6706,9 @@ done342:
 	VUNPCKHPD    X0, X0, X15
 	VADDSD       X15, X0, X0
 	CMPQ         AX, $+1
-	JL           done344
+	JL           done392
 
-loop343:
+loop391:
 	VMOVSD (BX), X5
 	VSUBSD X6, X5, X5
 	VMULSD (DX), X5, X5
@@ -6072,9 +6720,9 @@ loop343:
 	ADDQ   $+8, BX
 	SUBQ   $+1, AX
 	CMPQ   AX, $+1
-	JGE    loop343
+	JGE    loop391
 
-done344:
+done392:
 	VADDSD X4, X0, X0
 	VZEROUPPER
 	MOVSD  X0, ret+80(FP)
@@ -6097,9 +6745,9 @@ TEXT ·planeSpringsAVX2(SB), NOSPLIT, $0-192
 	VXORPD       X1, X1, X1
 	VXORPD       X2, X2, X2
 	CMPQ         AX, $+8
-	JL           done346
+	JL           done394
 
-loop345:
+loop393:
 	PREFETCHT0   2048(DI)
 	VSUBPD       (BX), Y3, Y8
 	VSUBPD       (SI), Y4, Y9
@@ -6150,9 +6798,9 @@ loop345:
 	ADDQ         $+64, R8
 	SUBQ         $+8, AX
 	CMPQ         AX, $+8
-	JGE          loop345
+	JGE          loop393
 
-done346:
+done394:
 	VEXTRACTF128 $0x01, Y0, X15
 	VADDPD       X15, X0, X0
 	VUNPCKHPD    X0, X0, X15
@@ -6166,9 +6814,9 @@ done346:
 	VUNPCKHPD    X2, X2, X15
 	VADDSD       X15, X2, X2
 	CMPQ         AX, $+1
-	JL           done348
+	JL           done396
 
-loop347:
+loop395:
 	VSUBSD       (BX), X3, X8
 	VSUBSD       (SI), X4, X9
 	VMULSD       X8, X8, X10
@@ -6195,9 +6843,9 @@ loop347:
 	ADDQ         $+8, R8
 	SUBQ         $+1, AX
 	CMPQ         AX, $+1
-	JGE          loop347
+	JGE          loop395
 
-done348:
+done396:
 	VZEROUPPER
 	MOVSD X0, energy+168(FP)
 	MOVSD X1, sumX+176(FP)
@@ -6214,9 +6862,9 @@ TEXT ·rowDots32AVX2(SB), NOSPLIT, $0-72
 	LEAQ (DX)(DX*2), BX
 	MOVQ dst_len+8(FP), SI
 	CMPQ SI, $+8
-	JL   done350
+	JL   done398
 
-loop349:
+loop397:
 	MOVQ   x_base+48(FP), DI
 	LEAQ   (CX)(DX*4), R8
 	VXORPD X0, X0, X0
@@ -6229,9 +6877,9 @@ loop349:
 	VXORPD X7, X7, X7
 	MOVQ   x_len+56(FP), R9
 	CMPQ   R9, $+8
-	JL     done352
+	JL     done400
 
-loop351:
+loop399:
 	VMOVUPS     (DI), Y15
 	VFMADD231PS (CX), Y15, Y0
 	VFMADD231PS (R8), Y15, Y4
@@ -6246,9 +6894,9 @@ loop351:
 	ADDQ        $+32, R8
 	SUBQ        $+8, R9
 	CMPQ        R9, $+8
-	JGE         loop351
+	JGE         loop399
 
-done352:
+done400:
 	LEAQ         (R8)(BX*1), CX
 	VHADDPS      Y1, Y0, Y0
 	VHADDPS      Y3, Y2, Y2
@@ -6267,9 +6915,9 @@ done352:
 	ADDQ         $+64, AX
 	SUBQ         $+8, SI
 	CMPQ         SI, $+8
-	JGE          loop349
+	JGE          loop397
 
-done350:
+done398:
 	VZEROUPPER
 	RET
 
@@ -6282,9 +6930,9 @@ TEXT ·combine32AVX2(SB), NOSPLIT, $0-96
 	MOVQ dst_len+8(FP), BX
 	SHLQ $0x02, BX
 	CMPQ DX, $+64
-	JL   done354
+	JL   done402
 
-loop353:
+loop401:
 	VXORPD X0, X0, X0
 	VXORPD X1, X1, X1
 	VXORPD X2, X2, X2
@@ -6297,9 +6945,9 @@ loop353:
 	MOVQ   weights_base+72(FP), R8
 	MOVQ   weights_len+80(FP), R9
 	CMPQ   R9, $+1
-	JL     done356
+	JL     done404
 
-loop355:
+loop403:
 	MOVLQSX      (DI), SI
 	IMULQ        BX, SI
 	ADDQ         CX, SI
@@ -6316,9 +6964,9 @@ loop355:
 	ADDQ         $+4, R8
 	SUBQ         $+1, R9
 	CMPQ         R9, $+1
-	JGE          loop355
+	JGE          loop403
 
-done356:
+done404:
 	VCVTPS2PD    X0, Y15
 	VMOVUPD      Y15, (AX)
 	VEXTRACTF128 $0x01, Y0, X15
@@ -6363,13 +7011,13 @@ done356:
 	ADDQ         $+512, AX
 	SUBQ         $+64, DX
 	CMPQ         DX, $+64
-	JGE          loop353
+	JGE          loop401
 
-done354:
+done402:
 	CMPQ DX, $+56
-	JL   done358
+	JL   done406
 
-loop357:
+loop405:
 	VXORPD X0, X0, X0
 	VXORPD X1, X1, X1
 	VXORPD X2, X2, X2
@@ -6381,9 +7029,9 @@ loop357:
 	MOVQ   weights_base+72(FP), R8
 	MOVQ   weights_len+80(FP), R9
 	CMPQ   R9, $+1
-	JL     done360
+	JL     done408
 
-loop359:
+loop407:
 	MOVLQSX      (DI), SI
 	IMULQ        BX, SI
 	ADDQ         CX, SI
@@ -6399,9 +7047,9 @@ loop359:
 	ADDQ         $+4, R8
 	SUBQ         $+1, R9
 	CMPQ         R9, $+1
-	JGE          loop359
+	JGE          loop407
 
-done360:
+done408:
 	VCVTPS2PD    X0, Y15
 	VMOVUPD      Y15, (AX)
 	VEXTRACTF128 $0x01, Y0, X15
@@ -6441,13 +7089,13 @@ done360:
 	ADDQ         $+448, AX
 	SUBQ         $+56, DX
 	CMPQ         DX, $+56
-	JGE          loop357
+	JGE          loop405
 
-done358:
+done406:
 	CMPQ DX, $+48
-	JL   done362
+	JL   done410
 
-loop361:
+loop409:
 	VXORPD X0, X0, X0
 	VXORPD X1, X1, X1
 	VXORPD X2, X2, X2
@@ -6458,9 +7106,9 @@ loop361:
 	MOVQ   weights_base+72(FP), R8
 	MOVQ   weights_len+80(FP), R9
 	CMPQ   R9, $+1
-	JL     done364
+	JL     done412
 
-loop363:
+loop411:
 	MOVLQSX      (DI), SI
 	IMULQ        BX, SI
 	ADDQ         CX, SI
@@ -6475,9 +7123,9 @@ loop363:
 	ADDQ         $+4, R8
 	SUBQ         $+1, R9
 	CMPQ         R9, $+1
-	JGE          loop363
+	JGE          loop411
 
-done364:
+done412:
 	VCVTPS2PD    X0, Y15
 	VMOVUPD      Y15, (AX)
 	VEXTRACTF128 $0x01, Y0, X15
@@ -6512,13 +7160,13 @@ done364:
 	ADDQ         $+384, AX
 	SUBQ         $+48, DX
 	CMPQ         DX, $+48
-	JGE          loop361
+	JGE          loop409
 
-done362:
+done410:
 	CMPQ DX, $+40
-	JL   done366
+	JL   done414
 
-loop365:
+loop413:
 	VXORPD X0, X0, X0
 	VXORPD X1, X1, X1
 	VXORPD X2, X2, X2
@@ -6528,9 +7176,9 @@ loop365:
 	MOVQ   weights_base+72(FP), R8
 	MOVQ   weights_len+80(FP), R9
 	CMPQ   R9, $+1
-	JL     done368
+	JL     done416
 
-loop367:
+loop415:
 	MOVLQSX      (DI), SI
 	IMULQ        BX, SI
 	ADDQ         CX, SI
@@ -6544,9 +7192,9 @@ loop367:
 	ADDQ         $+4, R8
 	SUBQ         $+1, R9
 	CMPQ         R9, $+1
-	JGE          loop367
+	JGE          loop415
 
-done368:
+done416:
 	VCVTPS2PD    X0, Y15
 	VMOVUPD      Y15, (AX)
 	VEXTRACTF128 $0x01, Y0, X15
@@ -6576,13 +7224,13 @@ done368:
 	ADDQ         $+320, AX
 	SUBQ         $+40, DX
 	CMPQ         DX, $+40
-	JGE          loop365
+	JGE          loop413
 
-done366:
+done414:
 	CMPQ DX, $+32
-	JL   done370
+	JL   done418
 
-loop369:
+loop417:
 	VXORPD X0, X0, X0
 	VXORPD X1, X1, X1
 	VXORPD X2, X2, X2
@@ -6591,9 +7239,9 @@ loop369:
 	MOVQ   weights_base+72(FP), R8
 	MOVQ   weights_len+80(FP), R9
 	CMPQ   R9, $+1
-	JL     done372
+	JL     done420
 
-loop371:
+loop419:
 	MOVLQSX      (DI), SI
 	IMULQ        BX, SI
 	ADDQ         CX, SI
@@ -6606,9 +7254,9 @@ loop371:
 	ADDQ         $+4, R8
 	SUBQ         $+1, R9
 	CMPQ         R9, $+1
-	JGE          loop371
+	JGE          loop419
 
-done372:
+done420:
 	VCVTPS2PD    X0, Y15
 	VMOVUPD      Y15, (AX)
 	VEXTRACTF128 $0x01, Y0, X15
@@ -6633,13 +7281,13 @@ done372:
 	ADDQ         $+256, AX
 	SUBQ         $+32, DX
 	CMPQ         DX, $+32
-	JGE          loop369
+	JGE          loop417
 
-done370:
+done418:
 	CMPQ DX, $+24
-	JL   done374
+	JL   done422
 
-loop373:
+loop421:
 	VXORPD X0, X0, X0
 	VXORPD X1, X1, X1
 	VXORPD X2, X2, X2
@@ -6647,9 +7295,9 @@ loop373:
 	MOVQ   weights_base+72(FP), R8
 	MOVQ   weights_len+80(FP), R9
 	CMPQ   R9, $+1
-	JL     done376
+	JL     done424
 
-loop375:
+loop423:
 	MOVLQSX      (DI), SI
 	IMULQ        BX, SI
 	ADDQ         CX, SI
@@ -6661,9 +7309,9 @@ loop375:
 	ADDQ         $+4, R8
 	SUBQ         $+1, R9
 	CMPQ         R9, $+1
-	JGE          loop375
+	JGE          loop423
 
-done376:
+done424:
 	VCVTPS2PD    X0, Y15
 	VMOVUPD      Y15, (AX)
 	VEXTRACTF128 $0x01, Y0, X15
@@ -6683,22 +7331,22 @@ done376:
 	ADDQ         $+192, AX
 	SUBQ         $+24, DX
 	CMPQ         DX, $+24
-	JGE          loop373
+	JGE          loop421
 
-done374:
+done422:
 	CMPQ DX, $+16
-	JL   done378
+	JL   done426
 
-loop377:
+loop425:
 	VXORPD X0, X0, X0
 	VXORPD X1, X1, X1
 	MOVQ   rows_base+48(FP), DI
 	MOVQ   weights_base+72(FP), R8
 	MOVQ   weights_len+80(FP), R9
 	CMPQ   R9, $+1
-	JL     done380
+	JL     done428
 
-loop379:
+loop427:
 	MOVLQSX      (DI), SI
 	IMULQ        BX, SI
 	ADDQ         CX, SI
@@ -6709,9 +7357,9 @@ loop379:
 	ADDQ         $+4, R8
 	SUBQ         $+1, R9
 	CMPQ         R9, $+1
-	JGE          loop379
+	JGE          loop427
 
-done380:
+done428:
 	VCVTPS2PD    X0, Y15
 	VMOVUPD      Y15, (AX)
 	VEXTRACTF128 $0x01, Y0, X15
@@ -6726,21 +7374,21 @@ done380:
 	ADDQ         $+128, AX
 	SUBQ         $+16, DX
 	CMPQ         DX, $+16
-	JGE          loop377
+	JGE          loop425
 
-done378:
+done426:
 	CMPQ DX, $+8
-	JL   done382
+	JL   done430
 
-loop381:
+loop429:
 	VXORPD X0, X0, X0
 	MOVQ   rows_base+48(FP), DI
 	MOVQ   weights_base+72(FP), R8
 	MOVQ   weights_len+80(FP), R9
 	CMPQ   R9, $+1
-	JL     done384
+	JL     done432
 
-loop383:
+loop431:
 	MOVLQSX      (DI), SI
 	IMULQ        BX, SI
 	ADDQ         CX, SI
@@ -6750,9 +7398,9 @@ loop383:
 	ADDQ         $+4, R8
 	SUBQ         $+1, R9
 	CMPQ         R9, $+1
-	JGE          loop383
+	JGE          loop431
 
-done384:
+done432:
 	VCVTPS2PD    X0, Y15
 	VMOVUPD      Y15, (AX)
 	VEXTRACTF128 $0x01, Y0, X15
@@ -6762,9 +7410,9 @@ done384:
 	ADDQ         $+64, AX
 	SUBQ         $+8, DX
 	CMPQ         DX, $+8
-	JGE          loop381
+	JGE          loop429
 
-done382:
+done430:
 	VZEROUPPER
 	RET
 
@@ -6786,9 +7434,9 @@ TEXT ·unpackAVX2(SB), NOSPLIT, $0-56
 	MOVQ         v_len+8(FP), CX
 	MOVQ         v_base+0(FP), DX
 	CMPQ         CX, $+32
-	JL           done386
+	JL           done434
 
-loop385:
+loop433:
 	PREFETCHT0   1024(AX)
 	VPBROADCASTD (AX), Y14
 	VPSRLVD      Y10, Y14, Y14
@@ -6826,13 +7474,13 @@ loop385:
 	ADDQ         $+8, AX
 	SUBQ         $+32, CX
 	CMPQ         CX, $+32
-	JGE          loop385
+	JGE          loop433
 
-done386:
+done434:
 	CMPQ CX, $+8
-	JL   done388
+	JL   done436
 
-loop387:
+loop435:
 	PREFETCHT0   1024(AX)
 	VPBROADCASTW (AX), Y14
 	VPSRLVD      Y10, Y14, Y14
@@ -6846,9 +7494,9 @@ loop387:
 	ADDQ         $+2, AX
 	SUBQ         $+8, CX
 	CMPQ         CX, $+8
-	JGE          loop387
+	JGE          loop435
 
-done388:
+done436:
 	VZEROUPPER
 	RET
 
@@ -6858,9 +7506,9 @@ TEXT ·packedSumAVX2(SB), NOSPLIT, $0-48
 	MOVQ terms+24(FP), AX
 	MOVQ count+32(FP), CX
 	CMPQ CX, $+1
-	JL   done390
+	JL   done438
 
-loop389:
+loop437:
 	VBROADCASTSD (AX), Y12
 	VBROADCASTSD 8(AX), Y15
 	VBLENDPD     $0x0a, Y15, Y12, Y12
@@ -6874,9 +7522,9 @@ loop389:
 	ADDQ         $+56, AX
 	SUBQ         $+1, CX
 	CMPQ         CX, $+1
-	JGE          loop389
+	JGE          loop437
 
-done390:
+done438:
 	VMOVUPD firstCodeShifts<>+0(SB), Y10
 	VMOVUPD secondCodeShifts<>+0(SB), Y11
 	MOVQ    v_len+8(FP), AX
@@ -6884,9 +7532,9 @@ done390:
 	MOVQ    ahead+40(FP), DX
 	XORQ    BX, BX
 
-strip391:
+strip439:
 	CMPQ    AX, $+32
-	JL      done392
+	JL      done440
 	VMOVUPD (CX), Y0
 	VMOVUPD 32(CX), Y1
 	VMOVUPD 64(CX), Y2
@@ -6898,9 +7546,9 @@ strip391:
 	MOVQ    terms+24(FP), SI
 	MOVQ    count+32(FP), DI
 	CMPQ    DI, $+1
-	JL      done394
+	JL      done442
 
-loop393:
+loop441:
 	MOVQ           BX, R8
 	ADDQ           32(SI), R8
 	PREFETCHT0     (R8)(DX*1)
@@ -6941,9 +7589,9 @@ loop393:
 	ADDQ           $+56, SI
 	SUBQ           $+1, DI
 	CMPQ           DI, $+1
-	JGE            loop393
+	JGE            loop441
 
-done394:
+done442:
 	VMOVUPD Y0, (CX)
 	VMOVUPD Y1, 32(CX)
 	VMOVUPD Y2, 64(CX)
@@ -6955,20 +7603,20 @@ done394:
 	ADDQ    $+256, CX
 	ADDQ    $+8, BX
 	ADDQ    $-32, AX
-	JMP     strip391
+	JMP     strip439
 
-done392:
-strip395:
+done440:
+strip443:
 	CMPQ    AX, $+8
-	JL      done396
+	JL      done444
 	VMOVUPD (CX), Y0
 	VMOVUPD 32(CX), Y1
 	MOVQ    terms+24(FP), SI
 	MOVQ    count+32(FP), DI
 	CMPQ    DI, $+1
-	JL      done398
+	JL      done446
 
-loop397:
+loop445:
 	MOVQ           BX, R8
 	ADDQ           32(SI), R8
 	PREFETCHT0     (R8)(DX*1)
@@ -6985,17 +7633,17 @@ loop397:
 	ADDQ           $+56, SI
 	SUBQ           $+1, DI
 	CMPQ           DI, $+1
-	JGE            loop397
+	JGE            loop445
 
-done398:
+done446:
 	VMOVUPD Y0, (CX)
 	VMOVUPD Y1, 32(CX)
 	ADDQ    $+64, CX
 	ADDQ    $+2, BX
 	ADDQ    $-8, AX
-	JMP     strip395
+	JMP     strip443
 
-done396:
+done444:
 	VZEROUPPER
 	RET
 
@@ -7012,9 +7660,9 @@ TEXT ·packedSumAVX512(SB), NOSPLIT, $0-48
 	MOVQ    ahead+40(FP), DX
 	XORQ    BX, BX
 
-strip399:
+strip447:
 	CMPQ    AX, $+128
-	JL      done400
+	JL      done448
 	VMOVUPD (CX), Z16
 	VMOVUPD 64(CX), Z17
 	VMOVUPD 128(CX), Z18
@@ -7034,9 +7682,9 @@ strip399:
 	MOVQ    terms+24(FP), SI
 	MOVQ    count+32(FP), DI
 	CMPQ    DI, $+2
-	JL      done402
+	JL      done450
 
-loop401:
+loop449:
 	MOVQ            BX, R8
 	ADDQ            32(SI), R8
 	PREFETCHT0      (R8)(DX*1)
@@ -7120,9 +7768,9 @@ loop401:
 	ADDQ            $+112, SI
 	SUBQ            $+2, DI
 	CMPQ            DI, $+2
-	JGE             loop401
+	JGE             loop449
 
-done402:
+done450:
 	VMOVUPD Z16, (CX)
 	VMOVUPD Z17, 64(CX)
 	VMOVUPD Z18, 128(CX)
@@ -7142,12 +7790,12 @@ done402:
 	ADDQ    $+1024, CX
 	ADDQ    $+32, BX
 	ADDQ    $-128, AX
-	JMP     strip399
+	JMP     strip447
 
-done400:
-strip403:
+done448:
+strip451:
 	CMPQ    AX, $+32
-	JL      done404
+	JL      done452
 	VMOVUPD (CX), Z16
 	VMOVUPD 64(CX), Z17
 	VMOVUPD 128(CX), Z18
@@ -7155,9 +7803,9 @@ strip403:
 	MOVQ    terms+24(FP), SI
 	MOVQ    count+32(FP), DI
 	CMPQ    DI, $+2
-	JL      done406
+	JL      done454
 
-loop405:
+loop453:
 	MOVQ            BX, R8
 	ADDQ            32(SI), R8
 	PREFETCHT0      (R8)(DX*1)
@@ -7190,9 +7838,9 @@ loop405:
 	ADDQ            $+112, SI
 	SUBQ            $+2, DI
 	CMPQ            DI, $+2
-	JGE             loop405
+	JGE             loop453
 
-done406:
+done454:
 	VMOVUPD Z16, (CX)
 	VMOVUPD Z17, 64(CX)
 	VMOVUPD Z18, 128(CX)
@@ -7200,19 +7848,19 @@ done406:
 	ADDQ    $+256, CX
 	ADDQ    $+8, BX
 	ADDQ    $-32, AX
-	JMP     strip403
+	JMP     strip451
 
-done404:
-strip407:
+done452:
+strip455:
 	CMPQ    AX, $+8
-	JL      done408
+	JL      done456
 	VMOVUPD (CX), Z16
 	MOVQ    terms+24(FP), SI
 	MOVQ    count+32(FP), DI
 	CMPQ    DI, $+2
-	JL      done410
+	JL      done458
 
-loop409:
+loop457:
 	MOVQ            BX, R8
 	ADDQ            32(SI), R8
 	PREFETCHT0      (R8)(DX*1)
@@ -7238,16 +7886,16 @@ loop409:
 	ADDQ            $+112, SI
 	SUBQ            $+2, DI
 	CMPQ            DI, $+2
-	JGE             loop409
+	JGE             loop457
 
-done410:
+done458:
 	VMOVUPD Z16, (CX)
 	ADDQ    $+64, CX
 	ADDQ    $+2, BX
 	ADDQ    $-8, AX
-	JMP     strip407
+	JMP     strip455
 
-done408:
+done456:
 	VZEROUPPER
 	RET
 
@@ -7303,9 +7951,9 @@ TEXT ·centredDot8AVX2(SB), NOSPLIT, $0-64
 	MOVQ         v_base+0(FP), CX
 	MOVQ         x_base+24(FP), DX
 	CMPQ         AX, $+16
-	JL           done412
+	JL           done460
 
-loop411:
+loop459:
 	PREFETCHT0  2048(DX)
 	VPMOVZXBD   (DX), X8
 	VCVTDQ2PD   X8, Y8
@@ -7327,13 +7975,13 @@ loop411:
 	ADDQ        $+16, DX
 	SUBQ        $+16, AX
 	CMPQ        AX, $+16
-	JGE         loop411
+	JGE         loop459
 
-done412:
+done460:
 	CMPQ AX, $+4
-	JL   done414
+	JL   done462
 
-loop413:
+loop461:
 	PREFETCHT0  2048(DX)
 	VPMOVZXBD   (DX), X8
 	VCVTDQ2PD   X8, Y8
@@ -7343,9 +7991,9 @@ loop413:
 	ADDQ        $+4, DX
 	SUBQ        $+4, AX
 	CMPQ        AX, $+4
-	JGE         loop413
+	JGE         loop461
 
-done414:
+done462:
 	VADDPD       Y1, Y0, Y0
 	VADDPD       Y3, Y2, Y2
 	VADDPD       Y2, Y0, Y0
@@ -7370,9 +8018,9 @@ TEXT ·centredSquares8AVX2(SB), NOSPLIT, $0-72
 	MOVQ         v_base+0(FP), CX
 	MOVQ         x_base+24(FP), DX
 	CMPQ         AX, $+16
-	JL           done416
+	JL           done464
 
-loop415:
+loop463:
 	PREFETCHT0  2048(DX)
 	VPMOVZXBD   (DX), X8
 	VCVTDQ2PD   X8, Y8
@@ -7402,13 +8050,13 @@ loop415:
 	ADDQ        $+16, DX
 	SUBQ        $+16, AX
 	CMPQ        AX, $+16
-	JGE         loop415
+	JGE         loop463
 
-done416:
+done464:
 	CMPQ AX, $+4
-	JL   done418
+	JL   done466
 
-loop417:
+loop465:
 	PREFETCHT0  2048(DX)
 	VPMOVZXBD   (DX), X8
 	VCVTDQ2PD   X8, Y8
@@ -7420,9 +8068,9 @@ loop417:
 	ADDQ        $+4, DX
 	SUBQ        $+4, AX
 	CMPQ        AX, $+4
-	JGE         loop417
+	JGE         loop465
 
-done418:
+done466:
 	VADDPD       Y1, Y0, Y0
 	VADDPD       Y3, Y2, Y2
 	VADDPD       Y2, Y0, Y0
@@ -7443,9 +8091,9 @@ TEXT ·centredAxpy8AVX2(SB), NOSPLIT, $0-64
 	MOVQ         v_base+0(FP), CX
 	MOVQ         x_base+24(FP), DX
 	CMPQ         AX, $+16
-	JL           done420
+	JL           done468
 
-loop419:
+loop467:
 	PREFETCHT0  2048(DX)
 	VPMOVZXBD   (DX), X8
 	VCVTDQ2PD   X8, Y8
@@ -7475,13 +8123,13 @@ loop419:
 	ADDQ        $+16, DX
 	SUBQ        $+16, AX
 	CMPQ        AX, $+16
-	JGE         loop419
+	JGE         loop467
 
-done420:
+done468:
 	CMPQ AX, $+4
-	JL   done422
+	JL   done470
 
-loop421:
+loop469:
 	PREFETCHT0  2048(DX)
 	VPMOVZXBD   (DX), X8
 	VCVTDQ2PD   X8, Y8
@@ -7493,9 +8141,9 @@ loop421:
 	ADDQ        $+4, DX
 	SUBQ        $+4, AX
 	CMPQ        AX, $+4
-	JGE         loop421
+	JGE         loop469
 
-done422:
+done470:
 	VZEROUPPER
 	RET
 
@@ -7514,9 +8162,9 @@ TEXT ·centredAxpyDot8AVX2(SB), NOSPLIT, $0-104
 	MOVQ         x_base+24(FP), DX
 	MOVQ         next_base+64(FP), BX
 	CMPQ         AX, $+16
-	JL           done424
+	JL           done472
 
-loop423:
+loop471:
 	PREFETCHT0  2048(BX)
 	VPMOVZXBD   (DX), X8
 	VCVTDQ2PD   X8, Y8
@@ -7563,13 +8211,13 @@ loop423:
 	ADDQ        $+16, BX
 	SUBQ        $+16, AX
 	CMPQ        AX, $+16
-	JGE         loop423
+	JGE         loop471
 
-done424:
+done472:
 	CMPQ AX, $+4
-	JL   done426
+	JL   done474
 
-loop425:
+loop473:
 	PREFETCHT0  2048(BX)
 	VPMOVZXBD   (DX), X8
 	VCVTDQ2PD   X8, Y8
@@ -7586,9 +8234,9 @@ loop425:
 	ADDQ        $+4, BX
 	SUBQ        $+4, AX
 	CMPQ        AX, $+4
-	JGE         loop425
+	JGE         loop473
 
-done426:
+done474:
 	VADDPD       Y1, Y0, Y0
 	VADDPD       Y3, Y2, Y2
 	VADDPD       Y2, Y0, Y0
@@ -7612,9 +8260,9 @@ TEXT ·centredDot32AVX2(SB), NOSPLIT, $0-64
 	MOVQ         v_base+0(FP), CX
 	MOVQ         x_base+24(FP), DX
 	CMPQ         AX, $+16
-	JL           done428
+	JL           done476
 
-loop427:
+loop475:
 	PREFETCHT0  2048(DX)
 	VCVTPS2PD   (DX), Y8
 	VSUBPD      Y6, Y8, Y8
@@ -7632,13 +8280,13 @@ loop427:
 	ADDQ        $+64, DX
 	SUBQ        $+16, AX
 	CMPQ        AX, $+16
-	JGE         loop427
+	JGE         loop475
 
-done428:
+done476:
 	CMPQ AX, $+4
-	JL   done430
+	JL   done478
 
-loop429:
+loop477:
 	PREFETCHT0  2048(DX)
 	VCVTPS2PD   (DX), Y8
 	VSUBPD      Y6, Y8, Y8
@@ -7647,9 +8295,9 @@ loop429:
 	ADDQ        $+16, DX
 	SUBQ        $+4, AX
 	CMPQ        AX, $+4
-	JGE         loop429
+	JGE         loop477
 
-done430:
+done478:
 	VADDPD       Y1, Y0, Y0
 	VADDPD       Y3, Y2, Y2
 	VADDPD       Y2, Y0, Y0
@@ -7674,9 +8322,9 @@ TEXT ·centredSquares32AVX2(SB), NOSPLIT, $0-72
 	MOVQ         v_base+0(FP), CX
 	MOVQ         x_base+24(FP), DX
 	CMPQ         AX, $+16
-	JL           done432
+	JL           done480
 
-loop431:
+loop479:
 	PREFETCHT0  2048(DX)
 	VCVTPS2PD   (DX), Y8
 	VSUBPD      Y6, Y8, Y8
@@ -7702,13 +8350,13 @@ loop431:
 	ADDQ        $+64, DX
 	SUBQ        $+16, AX
 	CMPQ        AX, $+16
-	JGE         loop431
+	JGE         loop479
 
-done432:
+done480:
 	CMPQ AX, $+4
-	JL   done434
+	JL   done482
 
-loop433:
+loop481:
 	PREFETCHT0  2048(DX)
 	VCVTPS2PD   (DX), Y8
 	VSUBPD      Y6, Y8, Y8
@@ -7719,9 +8367,9 @@ loop433:
 	ADDQ        $+16, DX
 	SUBQ        $+4, AX
 	CMPQ        AX, $+4
-	JGE         loop433
+	JGE         loop481
 
-done434:
+done482:
 	VADDPD       Y1, Y0, Y0
 	VADDPD       Y3, Y2, Y2
 	VADDPD       Y2, Y0, Y0
@@ -7742,9 +8390,9 @@ TEXT ·centredAxpy32AVX2(SB), NOSPLIT, $0-64
 	MOVQ         v_base+0(FP), CX
 	MOVQ         x_base+24(FP), DX
 	CMPQ         AX, $+16
-	JL           done436
+	JL           done484
 
-loop435:
+loop483:
 	PREFETCHT0  2048(DX)
 	VCVTPS2PD   (DX), Y8
 	VSUBPD      Y6, Y8, Y8
@@ -7770,13 +8418,13 @@ loop435:
 	ADDQ        $+64, DX
 	SUBQ        $+16, AX
 	CMPQ        AX, $+16
-	JGE         loop435
+	JGE         loop483
 
-done436:
+done484:
 	CMPQ AX, $+4
-	JL   done438
+	JL   done486
 
-loop437:
+loop485:
 	PREFETCHT0  2048(DX)
 	VCVTPS2PD   (DX), Y8
 	VSUBPD      Y6, Y8, Y8
@@ -7787,9 +8435,9 @@ loop437:
 	ADDQ        $+16, DX
 	SUBQ        $+4, AX
 	CMPQ        AX, $+4
-	JGE         loop437
+	JGE         loop485
 
-done438:
+done486:
 	VZEROUPPER
 	RET
 
@@ -7808,9 +8456,9 @@ TEXT ·centredAxpyDot32AVX2(SB), NOSPLIT, $0-104
 	MOVQ         x_base+24(FP), DX
 	MOVQ         next_base+64(FP), BX
 	CMPQ         AX, $+16
-	JL           done440
+	JL           done488
 
-loop439:
+loop487:
 	PREFETCHT0  2048(BX)
 	VCVTPS2PD   (DX), Y8
 	VSUBPD      Y6, Y8, Y8
@@ -7849,13 +8497,13 @@ loop439:
 	ADDQ        $+64, BX
 	SUBQ        $+16, AX
 	CMPQ        AX, $+16
-	JGE         loop439
+	JGE         loop487
 
-done440:
+done488:
 	CMPQ AX, $+4
-	JL   done442
+	JL   done490
 
-loop441:
+loop489:
 	PREFETCHT0  2048(BX)
 	VCVTPS2PD   (DX), Y8
 	VSUBPD      Y6, Y8, Y8
@@ -7870,9 +8518,9 @@ loop441:
 	ADDQ        $+16, BX
 	SUBQ        $+4, AX
 	CMPQ        AX, $+4
-	JGE         loop441
+	JGE         loop489
 
-done442:
+done490:
 	VADDPD       Y1, Y0, Y0
 	VADDPD       Y3, Y2, Y2
 	VADDPD       Y2, Y0, Y0
@@ -7896,9 +8544,9 @@ TEXT ·centredDot64AVX2(SB), NOSPLIT, $0-64
 	MOVQ         v_base+0(FP), CX
 	MOVQ         x_base+24(FP), DX
 	CMPQ         AX, $+16
-	JL           done444
+	JL           done492
 
-loop443:
+loop491:
 	PREFETCHT0  2048(DX)
 	VMOVUPD     (DX), Y8
 	VSUBPD      Y6, Y8, Y8
@@ -7917,13 +8565,13 @@ loop443:
 	ADDQ        $+128, DX
 	SUBQ        $+16, AX
 	CMPQ        AX, $+16
-	JGE         loop443
+	JGE         loop491
 
-done444:
+done492:
 	CMPQ AX, $+4
-	JL   done446
+	JL   done494
 
-loop445:
+loop493:
 	PREFETCHT0  2048(DX)
 	VMOVUPD     (DX), Y8
 	VSUBPD      Y6, Y8, Y8
@@ -7932,9 +8580,9 @@ loop445:
 	ADDQ        $+32, DX
 	SUBQ        $+4, AX
 	CMPQ        AX, $+4
-	JGE         loop445
+	JGE         loop493
 
-done446:
+done494:
 	VADDPD       Y1, Y0, Y0
 	VADDPD       Y3, Y2, Y2
 	VADDPD       Y2, Y0, Y0
@@ -7959,9 +8607,9 @@ TEXT ·centredSquares64AVX2(SB), NOSPLIT, $0-72
 	MOVQ         v_base+0(FP), CX
 	MOVQ         x_base+24(FP), DX
 	CMPQ         AX, $+16
-	JL           done448
+	JL           done496
 
-loop447:
+loop495:
 	PREFETCHT0  2048(DX)
 	VMOVUPD     (DX), Y8
 	VSUBPD      Y6, Y8, Y8
@@ -7988,13 +8636,13 @@ loop447:
 	ADDQ        $+128, DX
 	SUBQ        $+16, AX
 	CMPQ        AX, $+16
-	JGE         loop447
+	JGE         loop495
 
-done448:
+done496:
 	CMPQ AX, $+4
-	JL   done450
+	JL   done498
 
-loop449:
+loop497:
 	PREFETCHT0  2048(DX)
 	VMOVUPD     (DX), Y8
 	VSUBPD      Y6, Y8, Y8
@@ -8005,9 +8653,9 @@ loop449:
 	ADDQ        $+32, DX
 	SUBQ        $+4, AX
 	CMPQ        AX, $+4
-	JGE         loop449
+	JGE         loop497
 
-done450:
+done498:
 	VADDPD       Y1, Y0, Y0
 	VADDPD       Y3, Y2, Y2
 	VADDPD       Y2, Y0, Y0
@@ -8028,9 +8676,9 @@ TEXT ·centredAxpy64AVX2(SB), NOSPLIT, $0-64
 	MOVQ         v_base+0(FP), CX
 	MOVQ         x_base+24(FP), DX
 	CMPQ         AX, $+16
-	JL           done452
+	JL           done500
 
-loop451:
+loop499:
 	PREFETCHT0  2048(DX)
 	VMOVUPD     (DX), Y8
 	VSUBPD      Y6, Y8, Y8
@@ -8057,13 +8705,13 @@ loop451:
 	ADDQ        $+128, DX
 	SUBQ        $+16, AX
 	CMPQ        AX, $+16
-	JGE         loop451
+	JGE         loop499
 
-done452:
+done500:
 	CMPQ AX, $+4
-	JL   done454
+	JL   done502
 
-loop453:
+loop501:
 	PREFETCHT0  2048(DX)
 	VMOVUPD     (DX), Y8
 	VSUBPD      Y6, Y8, Y8
@@ -8074,9 +8722,9 @@ loop453:
 	ADDQ        $+32, DX
 	SUBQ        $+4, AX
 	CMPQ        AX, $+4
-	JGE         loop453
+	JGE         loop501
 
-done454:
+done502:
 	VZEROUPPER
 	RET
 
@@ -8095,9 +8743,9 @@ TEXT ·centredAxpyDot64AVX2(SB), NOSPLIT, $0-104
 	MOVQ         x_base+24(FP), DX
 	MOVQ         next_base+64(FP), BX
 	CMPQ         AX, $+16
-	JL           done456
+	JL           done504
 
-loop455:
+loop503:
 	PREFETCHT0  2048(BX)
 	VMOVUPD     (DX), Y8
 	VSUBPD      Y6, Y8, Y8
@@ -8137,13 +8785,13 @@ loop455:
 	ADDQ        $+128, BX
 	SUBQ        $+16, AX
 	CMPQ        AX, $+16
-	JGE         loop455
+	JGE         loop503
 
-done456:
+done504:
 	CMPQ AX, $+4
-	JL   done458
+	JL   done506
 
-loop457:
+loop505:
 	PREFETCHT0  2048(BX)
 	VMOVUPD     (DX), Y8
 	VSUBPD      Y6, Y8, Y8
@@ -8158,9 +8806,9 @@ loop457:
 	ADDQ        $+32, BX
 	SUBQ        $+4, AX
 	CMPQ        AX, $+4
-	JGE         loop457
+	JGE         loop505
 
-done458:
+done506:
 	VADDPD       Y1, Y0, Y0
 	VADDPD       Y3, Y2, Y2
 	VADDPD       Y2, Y0, Y0
@@ -8170,4 +8818,217 @@ done458:
 	VADDSD       X15, X0, X0
 	VZEROUPPER
 	MOVSD        X0, ret+96(FP)
+	RET
+
+// func markAboveAVX2(marks []uint64, x []float64, floor float64)
+// Requires: AVX
+TEXT ·markAboveAVX2(SB), NOSPLIT, $0-56
+	VBROADCASTSD floor+48(FP), Y14
+	MOVQ         marks_base+0(FP), AX
+	MOVQ         x_base+24(FP), CX
+	MOVQ         marks_len+8(FP), DX
+	CMPQ         DX, $+1
+	JL           done508
+
+loop507:
+	XORQ      BX, BX
+	VMOVUPD   (CX), Y5
+	VCMPPD    $0x1e, Y14, Y5, Y5
+	VMOVMSKPD Y5, SI
+	SHLQ      $0x00, SI
+	ORQ       SI, BX
+	VMOVUPD   32(CX), Y5
+	VCMPPD    $0x1e, Y14, Y5, Y5
+	VMOVMSKPD Y5, SI
+	SHLQ      $0x04, SI
+	ORQ       SI, BX
+	VMOVUPD   64(CX), Y5
+	VCMPPD    $0x1e, Y14, Y5, Y5
+	VMOVMSKPD Y5, SI
+	SHLQ      $0x08, SI
+	ORQ       SI, BX
+	VMOVUPD   96(CX), Y5
+	VCMPPD    $0x1e, Y14, Y5, Y5
+	VMOVMSKPD Y5, SI
+	SHLQ      $0x0c, SI
+	ORQ       SI, BX
+	VMOVUPD   128(CX), Y5
+	VCMPPD    $0x1e, Y14, Y5, Y5
+	VMOVMSKPD Y5, SI
+	SHLQ      $0x10, SI
+	ORQ       SI, BX
+	VMOVUPD   160(CX), Y5
+	VCMPPD    $0x1e, Y14, Y5, Y5
+	VMOVMSKPD Y5, SI
+	SHLQ      $0x14, SI
+	ORQ       SI, BX
+	VMOVUPD   192(CX), Y5
+	VCMPPD    $0x1e, Y14, Y5, Y5
+	VMOVMSKPD Y5, SI
+	SHLQ      $0x18, SI
+	ORQ       SI, BX
+	VMOVUPD   224(CX), Y5
+	VCMPPD    $0x1e, Y14, Y5, Y5
+	VMOVMSKPD Y5, SI
+	SHLQ      $0x1c, SI
+	ORQ       SI, BX
+	VMOVUPD   256(CX), Y5
+	VCMPPD    $0x1e, Y14, Y5, Y5
+	VMOVMSKPD Y5, SI
+	SHLQ      $0x20, SI
+	ORQ       SI, BX
+	VMOVUPD   288(CX), Y5
+	VCMPPD    $0x1e, Y14, Y5, Y5
+	VMOVMSKPD Y5, SI
+	SHLQ      $0x24, SI
+	ORQ       SI, BX
+	VMOVUPD   320(CX), Y5
+	VCMPPD    $0x1e, Y14, Y5, Y5
+	VMOVMSKPD Y5, SI
+	SHLQ      $0x28, SI
+	ORQ       SI, BX
+	VMOVUPD   352(CX), Y5
+	VCMPPD    $0x1e, Y14, Y5, Y5
+	VMOVMSKPD Y5, SI
+	SHLQ      $0x2c, SI
+	ORQ       SI, BX
+	VMOVUPD   384(CX), Y5
+	VCMPPD    $0x1e, Y14, Y5, Y5
+	VMOVMSKPD Y5, SI
+	SHLQ      $0x30, SI
+	ORQ       SI, BX
+	VMOVUPD   416(CX), Y5
+	VCMPPD    $0x1e, Y14, Y5, Y5
+	VMOVMSKPD Y5, SI
+	SHLQ      $0x34, SI
+	ORQ       SI, BX
+	VMOVUPD   448(CX), Y5
+	VCMPPD    $0x1e, Y14, Y5, Y5
+	VMOVMSKPD Y5, SI
+	SHLQ      $0x38, SI
+	ORQ       SI, BX
+	VMOVUPD   480(CX), Y5
+	VCMPPD    $0x1e, Y14, Y5, Y5
+	VMOVMSKPD Y5, SI
+	SHLQ      $0x3c, SI
+	ORQ       SI, BX
+	MOVQ      BX, (AX)
+	ADDQ      $+512, CX
+	ADDQ      $+8, AX
+	SUBQ      $+1, DX
+	CMPQ      DX, $+1
+	JGE       loop507
+
+done508:
+	VZEROUPPER
+	RET
+
+// func multiplyUpToAVX2(x []float64, w []float64, a float64, start float64, limit float64, one float64) (float64, int)
+// Requires: AVX, FMA3, SSE2
+TEXT ·multiplyUpToAVX2(SB), NOSPLIT, $0-96
+	VBROADCASTSD one+72(FP), Y6
+	VBROADCASTSD start+56(FP), Y7
+	VBROADCASTSD limit+64(FP), Y8
+	VBROADCASTSD a+48(FP), Y14
+	MOVQ         x_len+8(FP), AX
+	MOVQ         x_base+0(FP), CX
+	CMPQ         AX, $+16
+	JL           done511
+
+loop510:
+	VMOVUPD      (CX), Y5
+	VMULPD       Y5, Y5, Y5
+	VMOVUPD      Y6, Y0
+	VFMADD231PD  Y5, Y14, Y0
+	VMOVUPD      32(CX), Y5
+	VMULPD       Y5, Y5, Y5
+	VMOVUPD      Y6, Y1
+	VFMADD231PD  Y5, Y14, Y1
+	VMOVUPD      64(CX), Y5
+	VMULPD       Y5, Y5, Y5
+	VMOVUPD      Y6, Y2
+	VFMADD231PD  Y5, Y14, Y2
+	VMOVUPD      96(CX), Y5
+	VMULPD       Y5, Y5, Y5
+	VMOVUPD      Y6, Y3
+	VFMADD231PD  Y5, Y14, Y3
+	VMULPD       Y1, Y0, Y0
+	VMULPD       Y3, Y2, Y2
+	VMULPD       Y2, Y0, Y0
+	VEXTRACTF128 $0x01, Y0, X1
+	VMULPD       X1, X0, X0
+	VUNPCKHPD    X0, X0, X1
+	VMULSD       X1, X0, X0
+	VMULSD       X7, X0, X0
+	VUCOMISD     X0, X8
+	JCS          over509
+	VMOVAPD      X0, X7
+	ADDQ         $+128, CX
+	SUBQ         $+16, AX
+	CMPQ         AX, $+16
+	JGE          loop510
+
+done511:
+over509:
+	MOVQ  AX, ret1+88(FP)
+	VZEROUPPER
+	MOVSD X7, ret+80(FP)
+	RET
+
+// func multiplyWeightedUpToAVX2(x []float64, w []float64, a float64, start float64, limit float64, one float64) (float64, int)
+// Requires: AVX, FMA3, SSE2
+TEXT ·multiplyWeightedUpToAVX2(SB), NOSPLIT, $0-96
+	VBROADCASTSD one+72(FP), Y6
+	VBROADCASTSD start+56(FP), Y7
+	VBROADCASTSD limit+64(FP), Y8
+	VBROADCASTSD a+48(FP), Y14
+	MOVQ         x_len+8(FP), AX
+	MOVQ         x_base+0(FP), CX
+	MOVQ         w_base+24(FP), DX
+	CMPQ         AX, $+16
+	JL           done514
+
+loop513:
+	VMOVUPD      (CX), Y5
+	VMULPD       Y5, Y5, Y5
+	VMULPD       (DX), Y5, Y5
+	VMOVUPD      Y6, Y0
+	VFMADD231PD  Y5, Y14, Y0
+	VMOVUPD      32(CX), Y5
+	VMULPD       Y5, Y5, Y5
+	VMULPD       32(DX), Y5, Y5
+	VMOVUPD      Y6, Y1
+	VFMADD231PD  Y5, Y14, Y1
+	VMOVUPD      64(CX), Y5
+	VMULPD       Y5, Y5, Y5
+	VMULPD       64(DX), Y5, Y5
+	VMOVUPD      Y6, Y2
+	VFMADD231PD  Y5, Y14, Y2
+	VMOVUPD      96(CX), Y5
+	VMULPD       Y5, Y5, Y5
+	VMULPD       96(DX), Y5, Y5
+	VMOVUPD      Y6, Y3
+	VFMADD231PD  Y5, Y14, Y3
+	VMULPD       Y1, Y0, Y0
+	VMULPD       Y3, Y2, Y2
+	VMULPD       Y2, Y0, Y0
+	VEXTRACTF128 $0x01, Y0, X1
+	VMULPD       X1, X0, X0
+	VUNPCKHPD    X0, X0, X1
+	VMULSD       X1, X0, X0
+	VMULSD       X7, X0, X0
+	VUCOMISD     X0, X8
+	JCS          over512
+	VMOVAPD      X0, X7
+	ADDQ         $+128, CX
+	ADDQ         $+128, DX
+	SUBQ         $+16, AX
+	CMPQ         AX, $+16
+	JGE          loop513
+
+done514:
+over512:
+	MOVQ  AX, ret1+88(FP)
+	VZEROUPPER
+	MOVSD X7, ret+80(FP)
 	RET

@@ -1,5 +1,7 @@
 package vec
 
+import "math"
+
 // Dot returns x·y. The lengths must be equal.
 func Dot(x, y []float64) float64 {
 	checkLength(x, y)
@@ -105,6 +107,28 @@ func RankOne(a []float64, stride int, weights, x []float64) {
 	default:
 		for i, w := range weights {
 			Axpy(row(a, stride, i, len(x)), w, x)
+		}
+	}
+}
+
+// RankOneAt adds weights[i]*x to row rows[i] of a, which has width len(x).
+func RankOneAt(a []float64, stride int, rows []int32, weights, x []float64) {
+	checkPadded(len(x))
+	check(len(rows) == len(weights), badLength)
+	var last uint32
+	for _, r := range rows {
+		last = max(last, uint32(r))
+	}
+	check(last <= math.MaxInt32, badBlock)
+	checkBlock(len(a), stride, min(1, len(rows))*(int(last)+1), len(x))
+	switch active {
+	case avx512:
+		rankOneAtAVX512(a, stride, rows, weights, x)
+	case avx2:
+		rankOneAtAVX2(a, stride, rows, weights, x)
+	default:
+		for i, r := range rows {
+			Axpy(row(a, stride, int(r), len(x)), weights[i], x)
 		}
 	}
 }

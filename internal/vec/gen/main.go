@@ -20,6 +20,7 @@ func main() {
 		t.axpyDot()
 		t.combine()
 		t.rankOne()
+		t.rankOneAt()
 		t.rowDots()
 		t.cross()
 		t.uniforms()
@@ -28,7 +29,7 @@ func main() {
 	for _, kernel := range []func(){
 		arithmetic, exp, log, log1p, softplus, avx2.polar, tangents,
 		distances, tensions, pull, planeSprings, rowDots32, combine32,
-		unpack, packedSumAVX2, packedSumAVX512, centredKernels,
+		unpack, packedSumAVX2, packedSumAVX512, centredKernels, scans,
 	} {
 		kernel()
 	}

@@ -170,17 +170,42 @@ func (t target) combine() {
 
 func (t target) rankOne() {
 	t.begin("rankOne", "func(a []float64, stride int, weights, x []float64)")
-	w := t.wide()
 	t.strips("x", func(x reg.Register, vectors int, eachRow rowLoop) {
-		for v := range vectors {
-			w.move(at(x, v*w.bytes), v)
-		}
-		eachRow(min(4, maxStrip/vectors), func(_ int, row address) {
-			for v := range vectors {
-				w.move(row.Offset(v*w.bytes), scratch)
-				w.mulAdd(v, factor, scratch)
-				w.move(scratch, row.Offset(v*w.bytes))
-			}
+		add := t.stripAdder(x, vectors)
+		eachRow(min(4, maxStrip/vectors), func(_ int, row address) { add(row) })
+	})
+}
+
+func (t target) rankOneAt() {
+	t.begin("rankOneAt", "func(a []float64, stride int, rows []int32, weights, x []float64)")
+	stride := byteStride("stride")
+	t.strips("x", func(x reg.Register, vectors int, _ rowLoop) {
+		add, row, indices, weights := t.stripAdder(x, vectors), build.GP64(), base("rows"), base("weights")
+		strip := copyOf(x) // whose place in a's first row is as far from a as x is from its start
+		build.SUBQ(base("x"), strip)
+		build.ADDQ(base("a"), strip)
+		consume(length("weights"), 1, func() {
+			build.MOVLQSX(at(indices, 0), row)
+			build.IMULQ(stride, row)
+			t.wide().broadcast(at(weights, 0), factor)
+			add(address{Base: strip, Index: row, Scale: 1})
+			advance(indexSize, indices)
+			advance(floatSize, weights)
 		})
 	})
+}
+
+// stripAdder loads a strip of x. It returns what adds that strip, times the register factor, to a row.
+func (t target) stripAdder(x reg.Register, vectors int) func(row address) {
+	w := t.wide()
+	for v := range vectors {
+		w.move(at(x, v*w.bytes), v)
+	}
+	return func(row address) {
+		for v := range vectors {
+			w.move(row.Offset(v*w.bytes), scratch)
+			w.mulAdd(v, factor, scratch)
+			w.move(scratch, row.Offset(v*w.bytes))
+		}
+	}
 }

@@ -31,6 +31,7 @@ type implicit struct {
 	owes, measured bool
 
 	sums, weighted []float64 // scratch space, by direction and by row
+	fetched        float64   // which keeps the compiler from dropping the reads of Fetch
 }
 
 // leastLeft is the share of a stored column's length that must be left after the projection. Any other
@@ -158,6 +159,15 @@ func (x *implicit) subtractBasis(v, multiples []float64, factor float64) {
 }
 
 func (x *implicit) Work() float64 { return x.work }
+
+func (x *implicit) Fetch(columns []int32) {
+	x.fetched = x.stored.Fetch(columns)
+	for _, j := range columns {
+		for _, component := range x.componentsOf(int(j)) {
+			x.fetched += component
+		}
+	}
+}
 
 func (x *implicit) Dot(j int, v []float64) float64 {
 	if k := j - x.width(); k >= 0 {

@@ -39,6 +39,8 @@ type Matrix interface {
 
 	// Column returns xⱼ, which the caller must not change. It may use the scratch vector to hold it.
 	Column(scratch []float64, j int) []float64
+	// Fetch starts to bring some columns into the cache, because they are about to be used.
+	Fetch(columns []int32)
 	// Work returns the mean cost of a column in AddDot, in the multiply-adds of a dense one.
 	Work() float64
 }
@@ -66,6 +68,7 @@ func (x *dense) TransposedProduct(dst, v []float64)  { vec.RowDots(dst, x.data, 
 func (x *dense) Work() float64                       { return float64(2 * x.rows) }
 
 func (x *dense) Finish([]float64) {}
+func (x *dense) Fetch([]int32)    {}
 
 func (x *dense) Put(v []float64, a float64, j int) {
 	if a != 0 {

@@ -17,6 +17,9 @@ type Working struct {
 	source *Design
 	roots  []float64 // of the latest weights
 
+	scratch []float64 // by row
+	packed  dense     // scratch space for [Working.Refresh]
+
 	reweighing *reweighing // nil unless the source is implicit, and so is this
 
 	// These are nil unless the rows are compressed into their triangular factor.
@@ -49,6 +52,7 @@ func (d *Design) NewWorking() *Working {
 	default:
 		w.setMatrix(newDense(rows, columns))
 	}
+	w.scratch = make([]float64, w.Rows)
 	w.Squares, w.Flat = slices.Clone(d.Squares), make([]Projection, len(d.Flat))
 	for k := range w.Flat {
 		w.Flat[k].Columns = make([]float64, columns-1)
@@ -102,32 +106,43 @@ func (w *Working) reweighDense(dst, residuals, coefficients []float64) {
 		w.compress(given, roots)
 		copy(w.factor, w.dense.data)
 	}
-	// Each column is weighted, projected and measured while it is in the cache.
-	prepare := func(j int, flat []Projection) []float64 {
-		column := w.column(j)
-		if w.triangle == nil {
-			vec.Mul(column, roots, given(j))
+	// prepare weighs some columns, and projects the first flat directions out of them.
+	prepare := func(from, to, directions int) []float64 {
+		for j := from; j < to && w.triangle == nil; j++ {
+			vec.Mul(w.column(j), roots, given(j))
 		}
-		for k := range flat {
-			if component := remove(w.column(w.Width+k), column); j < total {
-				flat[k].Columns[j] = component
-			} else {
-				flat[k].Response = component
-			}
+		block := w.dense.data[from*w.Rows : to*w.Rows]
+		for k := range directions {
+			direction, along := w.column(w.Width+k), w.Flat[k].Columns[from:to]
+			vec.RowDots(along, block, w.Rows, direction)
+			vec.Affine(w.scratch, direction, -1, 0)
+			vec.RankOne(block, w.Rows, along, w.scratch)
 		}
-		return column
+		return block
 	}
 	for k, along := range w.Flat {
-		direction := prepare(w.Width+k, w.Flat[:k])
+		direction := prepare(w.Width+k, w.Width+k+1, k)
 		length := math.Sqrt(vec.Dot(direction, direction))
 		along.Columns[w.Width+k] = length
 		floats.Scale(1/length, direction)
 	}
-	copy(dst, prepare(total, w.Flat))
-	for j, coefficient := range coefficients[:w.Width] {
-		column := prepare(j, w.Flat)
-		w.Squares[j] = vec.Dot(column, column)
-		vec.Axpy(w.Response, coefficient, column)
+	if w.triangle == nil {
+		vec.Mul(w.Response, roots, residuals)
+	}
+	for k := range w.Flat {
+		w.Flat[k].Response = remove(w.column(w.Width+k), w.Response)
+	}
+	copy(dst, w.Response)
+
+	// All the work on a block of columns is done while it is in the cache.
+	const cachedValues = 2048
+	for from, size := 0, max(1, cachedValues/w.Rows); from < w.Width; from += size {
+		to := min(from+size, w.Width)
+		vec.Combine(w.scratch, prepare(from, to, len(w.Flat)), w.Rows, coefficients[from:to])
+		vec.Add(w.Response, w.Response, w.scratch)
+		for j := from; j < to; j++ {
+			w.Squares[j] = vec.Dot(w.column(j), w.column(j))
+		}
 	}
 }
 
@@ -189,16 +204,17 @@ func (w *Working) compress(given func(j int) []float64, roots []float64) {
 
 // Refresh finds again the inner products of some of this design's columns, after it has been reweighed.
 func (w *Working) Refresh(g *Gram) {
-	for slot, j := range g.Columns {
-		products := g.Row(slot)[:slot+1]
-		if w.reweighing != nil {
-			w.reweighing.products(products, g.Columns[:slot], int(j))
-			products[slot] = w.Squares[j]
-		} else {
-			vec.RowDotsAt(products, w.dense.data, w.Rows, g.Columns[:slot+1], w.column(int(j)))
+	size := len(g.Columns)
+	if w.reweighing != nil {
+		for slot, j := range g.Columns {
+			w.reweighing.products(g.Row(slot)[:slot], g.Columns[:slot], int(j))
+			g.Row(slot)[slot] = w.Squares[j]
 		}
-		for other, product := range products {
-			g.Products[other*len(g.Columns)+slot] = product
-		}
+	} else {
+		w.packed = dense{w.Rows, slices.Grow(w.packed.data[:0], size*w.Rows)[:size*w.Rows]}
+		w.packInto(&w.packed, g.Columns)
+		clear(g.Products)
+		w.packed.addProducts(g.Products, size, size)
 	}
+	mirror(g.Products, size)
 }

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/farrier/farrier/internal/kernel/horseshoe/state"
+	"github.com/farrier/farrier/internal/vec"
 )
 
 // Centring chooses a parameterisation for each column in a move of the scales. Neither
@@ -58,7 +59,10 @@ func (c *Centring) choose(s *state.State) {
 	factor := math.Exp(2 * logRatio)
 	c.centred, c.locals, c.relative, c.coefficients = c.centred[:0], c.locals[:0], c.relative[:0], c.coefficients[:0]
 	for j := 0; ; j++ {
-		j += uncentredRun(s.Locals[j:], c.Pulls[j:], factor, s.Draws.Uniforms(1)[0])
+		// The gap to the next centred column is drawn by inversion. The chance
+		// that none of the first few is centred is 1 / Π(1 + λ²/m²).
+		_, gap := vec.MultiplyUpTo(1, s.Draws.Uniforms(1)[0], factor, s.Locals[j:], c.Pulls[j:])
+		j += gap
 		if j == len(s.Locals) {
 			break
 		}
@@ -70,28 +74,6 @@ func (c *Centring) choose(s *state.State) {
 	for k, j := range c.centred {
 		s.Coefficients[j] = c.coefficients[k]
 	}
-}
-
-// uncentredRun draws the number of columns before the next centred one, by inversion. The chance that none of the
-// first few is centred is 1 / Π(1 + λ²/m²). It takes four at a time, so that the multiplications overlap.
-func uncentredRun(locals, pulls []float64, factor, uniform float64) (run int) {
-	pulls = pulls[:len(locals)]
-	term := func(local, pull float64) float64 { return 1 + local*local*(pull*factor) }
-	for ; run+4 <= len(locals); run += 4 {
-		l, p := locals[run:run+4], pulls[run:run+4]
-		next := uniform * (term(l[0], p[0]) * term(l[1], p[1]) * (term(l[2], p[2]) * term(l[3], p[3])))
-		if next > 1 {
-			break
-		}
-		uniform = next
-	}
-	for ; run < len(locals); run++ {
-		uniform *= term(locals[run], pulls[run])
-		if uniform > 1 {
-			break
-		}
-	}
-	return run
 }
 
 // logPrior returns the part of a shift's log density that is free of the likelihood, given the

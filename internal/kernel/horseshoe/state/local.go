@@ -1,9 +1,9 @@
 package state
 
 import (
+	"math"
 	"math/rand/v2"
 
-	"github.com/farrier/farrier/internal/num"
 	"github.com/farrier/farrier/internal/vec"
 )
 
@@ -31,29 +31,14 @@ func (p *Prior) OverPrior(local, factor float64) float64 {
 	return p.Local.Divisor(square) / (factor * p.Local.Divisor(square/(factor*factor)))
 }
 
-// SumLog1p returns Σ log(1 + factor·x²). It multiplies a run of terms at a time, in four
-// products that do not wait for each other, unless they overflow.
-func SumLog1p(values []float64, factor float64) float64 {
-	if factor == 0 {
-		return 0
-	}
-	term := func(x float64) float64 { return 1 + factor*x*x }
-	sum := num.NewLogSum()
-	for len(values) >= 4 {
-		run := min(32, len(values)&^3)
-		a, b, c, d := 1.0, 1.0, 1.0, 1.0
-		for x := values[:run]; len(x) >= 4; x = x[4:] {
-			a, b, c, d = a*term(x[0]), b*term(x[1]), c*term(x[2]), d*term(x[3])
+// SumLog1p returns Σ log(1 + factor·x²). It takes the log of as long a product as does not overflow.
+func SumLog1p(values []float64, factor float64) (sum float64) {
+	for factor != 0 && len(values) > 0 {
+		product, taken := vec.MultiplyUpTo(math.MaxFloat64, 1, factor, values, nil)
+		if taken == 0 { // the term is not finite
+			return math.Log(1 + factor*values[0]*values[0])
 		}
-		product := a * b * c * d
-		if !num.Finite(product) {
-			break
-		}
-		sum.Add(product)
-		values = values[run:]
+		sum, values = sum+math.Log(product), values[taken:]
 	}
-	for _, x := range values {
-		sum.Add(term(x))
-	}
-	return sum.Value()
+	return sum
 }
