@@ -62,8 +62,8 @@ func splitMarker(line string) (fields [fieldsInALine]string, n int) {
 	return fields, n
 }
 
-func (m Markers) fields(j int) [fieldsInALine]string {
-	line, _, _ := strings.Cut(m.text[m.starts[j]:], "\n")
+func (m Markers) fields(start int) [fieldsInALine]string {
+	line, _, _ := strings.Cut(m.text[start:], "\n")
 	fields, _ := splitMarker(line)
 	return fields
 }
@@ -72,8 +72,10 @@ func (m Markers) fields(j int) [fieldsInALine]string {
 func (m Markers) Len() int { return len(m.starts) }
 
 // At returns a marker, counting from 0.
-func (m Markers) At(j int) Marker {
-	f := m.fields(j)
+func (m Markers) At(j int) Marker { return m.startingAt(m.starts[j]) }
+
+func (m Markers) startingAt(start int) Marker {
+	f := m.fields(start)
 	return Marker{Chromosome: f[0], Name: f[1], Position: f[3], First: f[4], Second: f[5]}
 }
 
@@ -111,8 +113,8 @@ func (m Markers) Labels() []string {
 func (m Markers) Write(w io.Writer) error {
 	text := bufio.NewWriter(w) // it keeps its first error for Flush
 	fmt.Fprintln(text, MarkersHeader)
-	for j := range m.starts {
-		fields := m.fields(j)
+	for _, start := range m.starts {
+		fields := m.fields(start)
 		fmt.Fprintln(text, strings.Join(fields[:], "\t"))
 	}
 	return text.Flush()

@@ -1,7 +1,9 @@
 package plink
 
 import (
+	"cmp"
 	"context"
+	"math"
 	"slices"
 	"strings"
 
@@ -11,7 +13,8 @@ import (
 // A Match says how some wanted markers were found in a fileset. Each list holds indices among those markers.
 type Match struct {
 	Swapped      []int // their alleles are in the other order, so the copies of the second were counted
-	Absent       []int // no marker has the name, so every call is missing
+	Moved        []int // the marker of that name is at another place, and was read all the same
+	Absent       []int // there is no such marker, or none of the people has a call there, so every call is missing
 	OtherAlleles []int // the marker of that name has other alleles, so every call is missing
 
 	// OtherStrand counts those with other alleles that are the complements of the wanted ones. If there are any,
@@ -20,12 +23,34 @@ type Match struct {
 }
 
 // ReadMatching is [Fileset.Read] with a column for each of the wanted markers, such as those of a fit. It counts the
-// copies of their first alleles. Markers match by name and alleles. If their name is a
-// dot, or a placeholder that more than 16 markers share, they match by chromosome, position and alleles.
+// copies of their first alleles. Markers match by name and alleles. If their name is a dot, or either
+// .bim file has it at several places, they match by chromosome, position and alleles.
+// A chromosome may be spelled in any of PLINK's ways, such as X, chrX and 23.
 func (f *Fileset) ReadMatching(ctx context.Context, people []int, wanted Markers) (*compact.Matrix, Match, error) {
 	markers, match := f.Markers.find(wanted)
 	x, err := f.read(ctx, people, markers, match.Swapped)
-	return x, match, err
+	if err != nil {
+		return nil, Match{}, err
+	}
+	uncalled := func(k int) bool { return markers[k] != absent && !hasCall(x, k) }
+	for k := range markers {
+		if uncalled(k) {
+			match.Absent = append(match.Absent, k)
+		}
+	}
+	slices.Sort(match.Absent)
+	match.Swapped, match.Moved = slices.DeleteFunc(match.Swapped, uncalled), slices.DeleteFunc(match.Moved, uncalled)
+	return x, match, nil
+}
+
+func hasCall(x *compact.Matrix, marker int) bool {
+	people, _ := x.Dims()
+	for i := range people {
+		if !math.IsNaN(x.At(i, marker)) {
+			return true
+		}
+	}
+	return false
 }
 
 // absent stands for the index of a marker that a fileset does not have.
@@ -34,29 +59,29 @@ const absent = -1
 // mostAlike is the most markers that can share a name or a place and still be told apart by their alleles.
 const mostAlike = 16
 
-// addPlaceholders adds to a set the names that too many markers share.
-func (m Markers) addPlaceholders(set map[string]bool) {
-	uses := make(map[string]int32, m.Len())
-	for j := range m.Len() {
-		name := m.At(j).Name
-		uses[name]++
-		if uses[name] > mostAlike {
-			set[name] = true
-		}
-	}
+// humanNumbers are those that PLINK gives to the human chromosomes that have names.
+var humanNumbers = map[string]string{
+	"X": "23", "Y": "24", "XY": "25", "PAR1": "25", "PAR2": "25", "M": "26", "MT": "26",
+}
+
+// bare returns a chromosome's code in capitals, without the chr or the 0 that PLINK may put before it.
+func bare(chromosome string) string {
+	return strings.TrimPrefix(strings.TrimPrefix(strings.ToUpper(chromosome), "CHR"), "0")
 }
 
 // An index lists the markers that have each key, as a linked list.
 type index struct {
-	placeholders map[string]bool
-	first        map[string]int32 // these hold a marker's index plus 1, and 0 at the end of a list
-	next         []int32
+	ambiguous map[string]bool   // the names that do not say where a marker is
+	numbers   map[string]string // of the chromosomes that have names; nil for another species
+	first     map[string]int32  // these hold a marker's index plus 1, and 0 at the end of a list
+	next      []int32
 }
 
 func newIndex(m, wanted Markers) index {
-	x := index{map[string]bool{unnamed: true}, make(map[string]int32, m.Len()), make([]int32, m.Len())}
-	m.addPlaceholders(x.placeholders)
-	wanted.addPlaceholders(x.placeholders)
+	x := index{ambiguous: map[string]bool{unnamed: true}, numbers: humanNumbers}
+	x.survey(m)
+	x.survey(wanted)
+	x.first, x.next = make(map[string]int32, m.Len()), make([]int32, m.Len())
 	for j := m.Len() - 1; j >= 0; j-- {
 		key := x.key(m.At(j))
 		x.next[j], x.first[key] = x.first[key], int32(j+1)
@@ -64,9 +89,33 @@ func newIndex(m, wanted Markers) index {
 	return x
 }
 
+// survey finds the ambiguous names and the species in the whole file from which some markers were selected.
+func (x *index) survey(m Markers) {
+	starts, chromosomes := make(map[string]int, m.Len()), map[string]bool{}
+	for line := range filledLines(m.text) {
+		marker := m.startingAt(line.start)
+		if start, seen := starts[marker.Name]; seen && m.startingAt(start).place() != marker.place() {
+			x.ambiguous[marker.Name] = true
+		}
+		starts[marker.Name], chromosomes[bare(marker.Chromosome)] = line.start, true
+	}
+	for name, number := range humanNumbers {
+		if chromosomes[name] && chromosomes[number] { // as cattle have both X and 23
+			x.numbers = nil
+		}
+	}
+}
+
+// place returns a marker's, in one spelling for both files.
+func (x index) place(m Marker) string {
+	code := bare(m.Chromosome)
+	m.Chromosome = cmp.Or(x.numbers[code], code)
+	return m.place()
+}
+
 func (x index) key(m Marker) string {
-	if x.placeholders[m.Name] {
-		return m.place()
+	if x.ambiguous[m.Name] {
+		return x.place(m)
 	}
 	return m.Name
 }
@@ -93,9 +142,9 @@ func (m Markers) find(wanted Markers) (found []int, match Match) {
 		for _, j := range candidates {
 			have := m.At(j)
 			same, swaps := have.hasAlleles(want.First, want.Second), have.hasAlleles(want.Second, want.First)
-			// Of markers that share a name, prefer one at the same place, then one whose
+			// Of markers that share a place, prefer one of the same name, then one whose
 			// alleles are as well known, then one not yet matched, and then one in order.
-			score := 1 + points(8, have.Position == want.Position) + points(4, have.isKnown() == want.isKnown()) +
+			score := 1 + points(8, have.Name == want.Name) + points(4, have.isKnown() == want.isKnown()) +
 				points(2, !taken[j]) + points(1, same)
 			if (same || swaps) && score > best {
 				found[k], best, swapped = j, score, !same
@@ -112,6 +161,9 @@ func (m Markers) find(wanted Markers) (found []int, match Match) {
 			taken[found[k]] = true
 			if swapped {
 				match.Swapped = append(match.Swapped, k)
+			}
+			if byKey.place(m.At(found[k])) != byKey.place(want) {
+				match.Moved = append(match.Moved, k)
 			}
 		}
 	}

@@ -165,3 +165,44 @@ func TestAPlaceholderForANameMatchesOnlyByPlace(t *testing.T) {
 	_, match = list(0, 40, 0).find(list(0, 40, 0))
 	assert.Len(t, match.Absent, 40, "nothing tells these apart")
 }
+
+func TestANameAtSeveralPlacesMatchesOnlyByPlace(t *testing.T) {
+	both, second := markersOf(t, "1 rs3 0 300 A G\n1 rs3 0 700 A G"), markersOf(t, "1 rs3 0 700 A G")
+	found, match := second.find(both)
+	assert.Equal(t, []int{absent, 0}, found)
+	assert.Equal(t, Match{Absent: []int{0}}, match)
+
+	found, _ = second.find(both.Select([]int{0}))
+	assert.Equal(t, []int{absent}, found, "a submodel does not take the other marker either")
+	found, _ = both.find(markersOf(t, "1 rs3 0 500 A G"))
+	assert.Equal(t, []int{absent}, found)
+
+	found, match = second.find(markersOf(t, "1 rs3 0 300 A G\n1 rs3 0 300 A G"))
+	assert.Equal(t, []int{0, 0}, found, "two probes of one site match it, even in another build")
+	assert.Equal(t, Match{Moved: []int{0, 1}}, match)
+}
+
+func TestSpellingsOfAChromosome(t *testing.T) {
+	numbered := markersOf(t, "1 . 0 5 A G\n10 . 0 5 A G\n23 . 0 5 A G\n24 . 0 5 A G\n25 . 0 5 A G\n26 . 0 5 A G")
+	for _, codes := range []string{"chr1 chr10 chrX chrY PAR1 chrM", "01 10 0X 0Y XY 0M", "Chr1 10 x chr24 25 MT"} {
+		named := markersOf(t, strings.ReplaceAll(codes+" ", " ", " . 0 5 A G\n"))
+		found, match := named.find(numbered)
+		assert.Equal(t, []int{0, 1, 2, 3, 4, 5}, found, codes)
+		assert.Zero(t, match)
+	}
+	cattle := markersOf(t, "23 . 0 9 A G\nX . 0 5 A G")
+	found, _ := cattle.find(markersOf(t, "chr23 . 0 5 A G\nchr23 . 0 9 A G"))
+	assert.Equal(t, []int{absent, 0}, found)
+}
+
+func TestAMarkerWithoutCallsIsAbsent(t *testing.T) {
+	f, err := Open(altered(t, ".bed", func(s string) string { // a byte of U is four missing calls
+		return s[:3] + strings.Repeat("U", 8) + "\x15" + s[12:]
+	}))
+	require.NoError(t, err)
+	_, match, err := f.ReadMatching(t.Context(), nil, markersOf(t, "1 rs1 0 1 G A\n1 rs9 0 9 A G\n1 rs2 0 200 G A"))
+	require.NoError(t, err)
+	assert.Equal(t, []int{0, 1}, match.Absent)
+	assert.Equal(t, []int{2}, match.Swapped)
+	assert.Empty(t, match.Moved)
+}

@@ -189,11 +189,14 @@ func TestPLINKPredictionMatchesMarkers(t *testing.T) {
 	assert.InDeltaSlice(t, before, means(c.json(predict)["predictions"]), 1e-9)
 
 	c.bim[0], c.bim[1] = "1 other 0 0 A G", "1 x4 0 0 T C"
+	c.bim[2] = "2 x3 0 0 A G"
 	c.bed()
 	c.write("t.tsv", strings.Replace(c.traits(), "F1\t03", "F1\tstranger", 1))
 	got := c.json(predict)
 	assert.Equal(t, map[string]any{"used": 5.0, "swapped": 1.0, "missing": 1.0, "other_alleles": 1.0}, got["markers"])
-	for _, warning := range []string{"markers are missing", "other strand", "predictions are empty", "no genotypes"} {
+	for _, warning := range []string{
+		"markers are missing", "other strand", "another position", "predictions are empty", "no genotypes",
+	} {
 		assert.Contains(t, fmt.Sprint(got["warnings"]), warning)
 	}
 	person := got["predictions"].([]any)[3].(map[string]any)

@@ -187,7 +187,7 @@ func (n *NewData) readCovariates(
 type MarkerCounts struct {
 	Used         int `json:"used"`
 	Swapped      int `json:"swapped"`       // their alleles were in the other order, which is allowed for
-	Missing      int `json:"missing"`       // they are not there, so everybody has the fit's mean
+	Missing      int `json:"missing"`       // they are not there or have no calls, so everybody has the fit's mean
 	OtherAlleles int `json:"other_alleles"` // they have other alleles, so everybody has the fit's mean
 }
 
@@ -222,7 +222,7 @@ func (n *NewData) readMarkers(ctx context.Context, bed string, files *plink.File
 	}
 	const takeMean = "so everybody gets the fit's mean there, and the predictions are worse than their intervals say"
 	if len(match.Absent) > 0 {
-		n.warn("%d of the fit's %d markers are missing from %s, %s: %s",
+		n.warn("%d of the fit's %d markers are missing from %s or have no calls, %s: %s",
 			len(match.Absent), len(used), bim, takeMean, list(match.Absent))
 	}
 	if len(match.OtherAlleles) > 0 {
@@ -232,6 +232,10 @@ func (n *NewData) readMarkers(ctx context.Context, bed string, files *plink.File
 	if match.OtherStrand > 0 {
 		n.warn("%d of those are on the other strand, so A/T and C/G markers may be too, and be counted in reverse; "+
 			"put both filesets on one strand, as with plink --flip", match.OtherStrand)
+	}
+	if len(match.Moved) > 0 {
+		n.warn("%d of the fit's %d markers are at another position in %s, and were matched by name all the same: %s",
+			len(match.Moved), len(used), bim, list(match.Moved))
 	}
 	if len(match.Swapped) > 0 {
 		n.warn("%d of the fit's %d markers have their alleles swapped in %s, "+
