@@ -14,7 +14,7 @@ func Example() {
 	if err != nil {
 		log.Fatal(err)
 	}
-	x, err := data.Matrix(nil, data.Indices)
+	x, err := data.Matrix(nil, nil)
 	if err != nil {
 		log.Fatal(err)
 	}

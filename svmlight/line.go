@@ -14,10 +14,10 @@ import (
 
 // addLine adds the row on a line, unless that is blank or only a comment.
 func (d *Data) addLine(line []byte, number int) error {
-	line, _, _ = bytes.Cut(line, []byte{'#'})
-	field, rest := nextField(line)
+	row, _, _ := bytes.Cut(line, []byte{'#'})
+	field, rest := nextField(row)
 	if len(field) == 0 {
-		return nil
+		return d.addComment(line)
 	}
 	label := math.NaN()
 	if bytes.IndexByte(field, ':') < 0 {
@@ -38,6 +38,25 @@ func (d *Data) addLine(line []byte, number int) error {
 	}
 	d.Labels, d.Lines, d.ends = append(d.Labels, label), append(d.Lines, number), append(d.ends, len(d.entries))
 	return d.sortRow(start)
+}
+
+// addComment takes the base from a comment that states it.
+func (d *Data) addComment(line []byte) error {
+	for _, base := range []Base{ZeroBased, OneBased} {
+		if string(bytes.TrimSpace(line)) == base.Comment() {
+			return d.setBase(base)
+		}
+	}
+	return nil
+}
+
+func (d *Data) setBase(base Base) error {
+	if d.Base != UnknownBase && d.Base != base {
+		return fmt.Errorf("this line shows that the indices are %s, but an earlier one that they are %s; "+
+			"write all the rows in one way, and correct the comment", base, d.Base)
+	}
+	d.Base = base
+	return nil
 }
 
 func nextField(text []byte) (field, rest []byte) {
@@ -76,6 +95,9 @@ func (d *Data) addEntry(field []byte) error {
 	d.entries = append(d.entries, int32(index))
 	if d.values != nil {
 		d.values = append(d.values, value)
+	}
+	if index == 0 {
+		return d.setBase(ZeroBased)
 	}
 	return nil
 }

@@ -4,7 +4,7 @@
 //
 //	+1 qid:3 2:0.5 17:1 # a comment
 //
-// The indices may be in any order, and count from 1, or from 0 if the file has the index 0. A query's identifier,
+// The indices may be in any order, and may count from 0 or from 1; see [Base]. A query's identifier,
 // qid, is ignored. A line may lack its label, as rows to be predicted do. The text may be compressed by gzip or bzip2.
 //
 // These are errors: an index that is twice in a line or is past [MaxIndex], a value that
@@ -16,6 +16,7 @@ import (
 	"bytes"
 	"compress/bzip2"
 	"compress/gzip"
+	"errors"
 	"fmt"
 	"io"
 	"math/bits"
@@ -35,13 +36,29 @@ const (
 	MaxLineBytes = 64 << 20
 )
 
+// A Base says where a file's indices start. The index 0 shows that, and so does scikit-learn's comment
+// "# Column indices are zero-based" or "one-based". Without either, the first column may merely be empty.
+type Base string
+
+// The bases of a file.
+const (
+	UnknownBase Base = ""
+	ZeroBased   Base = "zero-based"
+	OneBased    Base = "one-based"
+)
+
+// Comment returns the line with which a file states a known base.
+func (b Base) Comment() string { return "# Column indices are " + string(b) }
+
 // Data are the rows of a file.
 type Data struct {
 	Labels []float64 // NaN for a line without one
 	Lines  []int     // of each row, from 1
 
-	// Indices lists those that occur, in order. Memory grows with their number, and not with the largest.
+	// Indices lists those that occur, in order and as they are written.
+	// Memory grows with their number, and not with the largest.
 	Indices []int
+	Base    Base
 	// HasQueries says that some line had a qid.
 	HasQueries bool
 
@@ -126,24 +143,25 @@ func Recognize(start []byte) bool {
 	return false
 }
 
-// ZeroBased reports whether the indices count from 0.
-func (d *Data) ZeroBased() bool { return len(d.Indices) > 0 && d.Indices[0] == 0 }
-
-// Names returns a name for each of the Indices. The first column is x1, whether its index is 0 or 1.
+// Names returns a name for each of the Indices, such as x7 for the index 7.
 func (d *Data) Names() []string {
-	names, shift := make([]string, len(d.Indices)), 0
-	if d.ZeroBased() {
-		shift = 1
-	}
+	names := make([]string, len(d.Indices))
 	for j, index := range d.Indices {
-		names[j] = "x" + strconv.Itoa(index+shift)
+		names[j] = "x" + strconv.Itoa(index)
 	}
 	return names
 }
 
 // Matrix returns some rows, or all if rows is nil, with a column for each of some indices, which must be in increasing
-// order. To fit, give it Indices. To predict, give it the Indices of the fitted data: it leaves any others out.
+// order. Nil stands for all the Indices. To predict, give it the Indices of the fitted data, moved
+// by one if the two have different bases: it leaves any others out.
 func (d *Data) Matrix(rows, indices []int) (*compact.Matrix, error) {
+	if indices == nil {
+		indices = d.Indices
+	}
+	if len(indices) == 0 {
+		return nil, errors.New("svmlight: there are no indices, so the matrix would have no columns")
+	}
 	for j, index := range indices {
 		if index < 0 || index > MaxIndex || j > 0 && index <= indices[j-1] {
 			return nil, fmt.Errorf("svmlight: the indices must increase, from 0 to %d, and one is %d", MaxIndex, index)

@@ -29,12 +29,27 @@ func TestFileFromScikitLearn(t *testing.T) {
 	require.NoError(t, err)
 	assert.Equal(t, []float64{1, -1, 2.5}, d.Labels)
 	assert.Equal(t, []int{5, 6, 7}, d.Lines)
-	assert.Equal(t, []string{"x1", "x2", "x4"}, d.Names())
-	assert.True(t, d.ZeroBased() && d.HasQueries)
-	assert.Equal(t, "[0.1 0 2 0 0 0 0 -3e-20 1]", rowsOf(t, d, nil, d.Indices))
+	assert.Equal(t, []string{"x0", "x1", "x3"}, d.Names())
+	assert.True(t, d.HasQueries)
+	assert.Equal(t, "[0.1 0 2 0 0 0 0 -3e-20 1]", rowsOf(t, d, nil, nil))
 	assert.Equal(t, "[-3e-20 0 0 0 0 0]", rowsOf(t, d, []int{2, 0}, []int{1, 2, 500}))
 	_, err = d.Matrix(nil, []int{2, 1})
 	assert.ErrorContains(t, err, "must increase")
+}
+
+func TestBase(t *testing.T) {
+	const zero, one = "# Column indices are zero-based\n", "# Column indices are one-based\r\n"
+	for text, want := range map[string]Base{
+		"1 1:1": UnknownBase, "1 0:1": ZeroBased, zero + "1 1:1": ZeroBased, one + "1 1:1\n" + one: OneBased,
+	} {
+		d, err := Read(strings.NewReader(text), "f")
+		require.NoError(t, err)
+		assert.Equal(t, want, d.Base, text)
+	}
+	for _, text := range []string{one + "1 0:1", one + zero, "1 0:1\n" + one} {
+		_, err := Read(strings.NewReader(text), "f")
+		assert.ErrorContains(t, err, "f, line 2: this line shows that the indices are")
+	}
 }
 
 func gzipped(text string) string {

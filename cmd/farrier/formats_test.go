@@ -252,15 +252,16 @@ func TestSVMLightGivesTheFitOfTheSameTable(t *testing.T) {
 	c.write("zero.txt", c.svm(0, y))
 	want := means(c.json("fit @all.csv --response y --exclude age --out @plain" + quickFit)["parameters"])
 	predicted := means(c.json("predict --json @plain @all.csv")["predictions"])
-	for _, file := range []string{"@one.svm", "@zero.txt"} {
+	for k, file := range []string{"@one.svm", "@zero.txt"} {
 		got := c.json("fit " + file + " --response y --force --out @run" + quickFit)
 		assert.InDeltaSlice(t, want, means(got["parameters"]), 1e-6)
-		assert.Greater(t, labelled(got, "x2")["mean"], 1.0)
+		assert.Greater(t, labelled(got, fmt.Sprint("x", 2-k))["mean"], 1.0, "the label has the file's index")
 		assert.InDeltaSlice(t, predicted, means(c.json("predict --json @run " + file)["predictions"]), 1e-6)
 	}
 	c.write("new.svm", "1:2 900:1\n1:2\n")
 	got := c.json("predict --json @run @new.svm")
 	assert.Equal(t, 1.0, got["new_columns"])
+	assert.Contains(t, fmt.Sprint(got["warnings"]), "does not say where its indices start")
 	assert.Equal(t, means(got["predictions"])[0], means(got["predictions"])[1])
 	assert.Contains(t, c.run("kfold @run --folds 2").stdout, "2-fold")
 
@@ -268,9 +269,21 @@ func TestSVMLightGivesTheFitOfTheSameTable(t *testing.T) {
 	const fitSigns = "fit - --response y --family binomial" + quickFit + " --out"
 	fit := farrier(t.Context(), signs, fitSigns, c.path("signs")).document(t)
 	assert.Positive(t, labelled(fit, "x2")["mean"])
-	assert.Contains(t, c.run("predict @signs @zero.txt").stderr, "has the index 0")
+	assert.Contains(t, c.run("predict @signs @zero.txt").stderr, "the fitted file had no index 0")
 	c.write("bad.svm", strings.Replace(signs, "\n", "\n0.5 1:1\n", 1))
 	assert.Contains(t, c.run("fit @bad.svm --response y --family poisson").stderr, "bad.svm, line 2")
+}
+
+func TestSVMLightObeysTheStatedBase(t *testing.T) {
+	c := newCohort(t)
+	y := func(i int) any { return c.y[i] }
+	clear(c.copies[0]) // so that only the comment shows the base
+	c.write("zero.svm", "# Column indices are zero-based\n"+c.svm(0, y))
+	c.write("one.svm", "# Column indices are one-based\n"+c.svm(1, y))
+	for fitted, other := range map[string]string{"@zero.svm": "@one.svm", "@one.svm": "@zero.svm"} {
+		c.json("fit " + fitted + " --response y --force --out @run" + quickFit)
+		assert.Equal(t, c.json("predict --json @run "+fitted), c.json("predict --json @run "+other))
+	}
 }
 
 func TestParquet(t *testing.T) {

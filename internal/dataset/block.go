@@ -15,15 +15,16 @@ import (
 	"github.com/farrier/farrier/internal/sysinfo"
 	"github.com/farrier/farrier/plink"
 	"github.com/farrier/farrier/regress"
+	"github.com/farrier/farrier/svmlight"
 	"github.com/farrier/farrier/table"
 )
 
 // A Block sums up the predictors that are not in the table: the markers of a PLINK fileset, or the columns of
 // an svmlight file, whose table is its labels. They follow the table's predictors, and none has a [Column].
 type Block struct {
-	Format    string `json:"format"`
-	Columns   int    `json:"columns"`
-	ZeroBased bool   `json:"zero_based,omitempty"` // the indices of an svmlight file count from 0
+	Format  string        `json:"format"`
+	Columns int           `json:"columns"`
+	Base    svmlight.Base `json:"base,omitempty"`
 }
 
 // The formats of a block.

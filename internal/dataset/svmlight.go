@@ -35,7 +35,7 @@ func readSVMLight(content io.Reader, name string) (*block, error) {
 		return nil, fmt.Errorf("%s has no predictors: no line has an index:value", name)
 	}
 	b := &block{
-		Block: Block{Format: SVMLight, ZeroBased: data.ZeroBased()}, file: name, noun: "column",
+		Block: Block{Format: SVMLight, Base: data.Base}, file: name, noun: "column",
 		names: data.Names(), lines: data.Lines, rows: subset.All(len(data.Lines)),
 		bytes: func(int, int) int64 { return 0 }, // the file has been read already, and took more
 		read: func(_ context.Context, rows, columns []int) (*compact.Matrix, error) {
@@ -47,8 +47,8 @@ func readSVMLight(content io.Reader, name string) (*block, error) {
 		b.labels = append(b.labels, strings.Repeat("\n", line-last-1)...)
 		b.labels, last = append(strconv.AppendFloat(b.labels, data.Labels[i], 'g', -1, 64), '\n'), line
 	}
-	if b.ZeroBased {
-		b.notes = append(b.notes, "the indices count from 0, so x1 is the column of index 0")
+	if b.Base == svmlight.ZeroBased {
+		b.notes = append(b.notes, "the indices count from 0, so the first column is x0")
 	}
 	if data.HasQueries {
 		b.notes = append(b.notes, "the query identifiers (qid) are ignored")
@@ -69,11 +69,8 @@ func (n *NewData) readSVMLight(content io.Reader, use func(NewRow) error) error 
 	data, err := svmlight.Read(content, n.file)
 	if err != nil {
 		return err
-	} else if data.ZeroBased() && !fitted.ZeroBased {
-		return fmt.Errorf("%s has the index 0, but the indices of the fitted data count from 1; "+
-			"write both files in the same way", n.file)
 	}
-	indices, err := fitted.indices()
+	indices, err := n.fittedIndices(data.Base)
 	if err != nil {
 		return err
 	}
@@ -95,18 +92,30 @@ func (n *NewData) readSVMLight(content io.Reader, use func(NewRow) error) error 
 	return err
 }
 
-// indices returns those that the columns of a fit had in its svmlight file.
-func (c *blockCoding) indices() ([]int, error) {
-	indices := make([]int, len(c.names))
-	for k, name := range c.names {
-		number, err := strconv.Atoi(strings.TrimPrefix(name, "x"))
+// fittedIndices returns those that the fit's columns have in a file with the given base.
+func (n *NewData) fittedIndices(base svmlight.Base) ([]int, error) {
+	const zero, one, unknown = svmlight.ZeroBased, svmlight.OneBased, svmlight.UnknownBase
+	fitted, shift := n.Coding.block, 0
+	switch {
+	case fitted.Base == zero && base == one:
+		shift = 1
+	case fitted.Base == one && base == zero:
+		shift = -1
+	case fitted.Base == zero && base == unknown:
+		n.warn("%s does not say where its indices start, so they count from 0 as the fit's do; "+
+			"if they count from 1, start it with the line %q", n.file, one.Comment())
+	case fitted.Base == unknown && base == zero:
+		return nil, fmt.Errorf("the indices of %s count from 0, but the fitted file had no index 0, "+
+			"so its own probably count from 1; write this file from 1 too, or start the fitted file "+
+			"with the line %q or %q and fit it again", n.file, one.Comment(), zero.Comment())
+	}
+	indices := make([]int, len(fitted.names))
+	for k, name := range fitted.names {
+		index, err := strconv.Atoi(strings.TrimPrefix(name, "x"))
 		if err != nil {
 			return nil, errors.New("the run's folder is damaged: its predictor is not that of an svmlight file")
 		}
-		indices[k] = number
-		if c.ZeroBased {
-			indices[k]--
-		}
+		indices[k] = index + shift
 	}
 	return indices, nil
 }
