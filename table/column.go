@@ -60,7 +60,7 @@ type column struct {
 	expected *Type // from an earlier pass
 	named    bool  // it is an identifier by its name, whatever it holds
 	allText  bool  // the leading rows have text and no number
-	numerals bool  // it is stored as text, so its whole numbers are codes
+	numerals bool  // it is stored as text or as categories, so its numbers are codes
 	unit     rune
 	first    sighting // the first number of a Number column, or the first text of another
 	noted    remarks  // the conversions that its cells have needed

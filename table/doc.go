@@ -88,6 +88,8 @@
 //
 //   - A null is missing. A date or time becomes text as in a workbook, in UTC.
 //   - A column of strings that are whole numbers is text, unless it is given to [Reader.Require].
+//   - So is a pandas categorical of any numbers. [Reader.Categories] gives the order of one that is text.
+//   - A duration is a number of seconds.
 //   - A column of lists, maps or structures is [Nested], and it is an error to ask for it by name.
 //   - The index of a pandas data frame is an Identifier, unless it is given to [Reader.Include].
 //

@@ -84,7 +84,7 @@ var remarkTexts = [...]string{
 	oddMissing:      "placeholders are read as missing values",
 	nones:           "the word none is a level, not a missing value,",
 	barePercentages: "plain numbers are taken as fractions, where there were percentages before,",
-	numerals:        "whole numbers that are stored as text are read as categories",
+	numerals:        "numbers that are stored as text or as a categorical are read as categories",
 }
 
 // remarks has a bit for each remark.

@@ -2,7 +2,6 @@ package table
 
 import (
 	"bytes"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
@@ -23,6 +22,7 @@ const (
 // A parquetText is an [io.Reader] that gives a Parquet file as CSV: a line of names, and then a line for each row.
 // So one set of rules serves it, workbooks and text files. Every number is written so that it reads back exactly.
 type parquetText struct {
+	file    *parquet.File
 	columns []parquetColumn
 	groups  []parquet.RowGroup // those that have not been begun
 	left    int64              // rows of the current one
@@ -33,11 +33,11 @@ type parquetText struct {
 
 // A parquetColumn is one field at the top of a file's schema.
 type parquetColumn struct {
-	name    string
-	leaf    int        // its place among the chunks of a row group
-	write   cellWriter // nil if the column is nested
-	isText  bool
-	isIndex bool // pandas stored the labels of its rows here
+	name   string
+	leaf   int        // its place among the chunks of a row group
+	write  cellWriter // nil if the column is nested
+	isText bool
+	description
 
 	values       parquet.ColumnChunkValueReader
 	buffer, rest []parquet.Value
@@ -82,7 +82,7 @@ func openParquet(whole, stream io.Reader) (_ *parquetText, err error) {
 	case len(file.Root().Columns()) == 0 || file.NumRows() == 0:
 		return nil, errors.New("the Parquet file has no rows or no columns")
 	}
-	p := &parquetText{columns: parquetColumns(file), groups: file.RowGroups()}
+	p := &parquetText{file: file, columns: parquetColumns(file), groups: file.RowGroups()}
 	for _, c := range p.columns {
 		p.line = append(appendQuoted(p.line, []byte(c.name)), ',')
 	}
@@ -93,19 +93,18 @@ func openParquet(whole, stream io.Reader) (_ *parquetText, err error) {
 func parquetColumns(file *parquet.File) (columns []parquetColumn) {
 	isGroup := func(e format.SchemaElement) bool { return !e.Type.Valid }
 	leaves := slices.DeleteFunc(slices.Clone(file.Metadata().Schema), isGroup)
-	var pandas struct {
-		Index []any `json:"index_columns"` // a name, or the description of a range that is not stored
-	}
-	if text, found := file.Lookup("pandas"); found {
-		_ = json.Unmarshal([]byte(text), &pandas) // without it, an index is a column like any other
-	}
+	described := describe(file)
 	const fewest, most, inAll = 8, 256, 1 << 17 // values to decode at a time
 	fields := file.Root().Columns()
 	for _, field := range fields {
 		c := parquetColumn{name: strings.TrimSpace(field.Name()), leaf: field.Index()}
-		c.isIndex = slices.Contains(pandas.Index, any(field.Name())) || strings.HasPrefix(c.name, "__index_level_")
+		c.description = described[field.Name()]
+		c.isIndex = c.isIndex || strings.HasPrefix(c.name, "__index_level_")
 		if field.Leaf() && !field.Repeated() {
 			c.write, c.isText = writerFor(field.Type(), leaves[c.leaf])
+			if c.isDuration && field.Type().Kind() == parquet.Int64 {
+				c.write = decimalWriter(c.scale)
+			}
 			c.buffer = make([]parquet.Value, min(max(inAll/len(fields), fewest), most))
 		}
 		columns = append(columns, c)
@@ -197,8 +196,12 @@ func (r *Reader) applySchema(j int, n cellCounts) error {
 		}
 	case stored.isIndex && c.use == asFound:
 		c.kind, c.named = Identifier, true
-	case stored.isText && c.kind == Number && c.use != asNumber && n.points+n.commas == 0:
+	case c.kind == Number && c.use != asNumber && (stored.isCategory || stored.isText && n.points+n.commas == 0):
 		c.kind, c.numerals = Identifier, true
+	case c.kind == Empty && c.use != asNumber && stored.isCategory:
+		c.numerals = true
+	case stored.isDuration:
+		r.notef("the durations in %s are read in seconds", quote(r.names[j]))
 	}
 	return nil
 }

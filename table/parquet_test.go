@@ -2,6 +2,7 @@ package table
 
 import (
 	"bytes"
+	"fmt"
 	"math"
 	"os"
 	"strings"
@@ -59,7 +60,7 @@ func TestParquetTypes(t *testing.T) {
 		zip, err := r.Type(12)
 		require.NoError(t, err)
 		assert.Equal(t, []string{"02139", "10001"}, zip.Levels)
-		assert.Contains(t, strings.Join(r.Notes(), "\n"), `stored as text are read as categories in "zip"`)
+		assert.Contains(t, strings.Join(r.Notes(), "\n"), `are read as categories in "zip"`)
 		require.NoError(t, r.Close())
 	}
 }
@@ -88,7 +89,35 @@ func TestPandasIndexNamesTheRowsUnlessItIsAskedFor(t *testing.T) {
 	assert.Equal(t, "[1.5 NaN 2003][2.5 NaN 2001][4 NaN 2002]", drain(r))
 }
 
+func TestParquetDurationsAreInSeconds(t *testing.T) {
+	r, _ := openBytes(t, "testdata/durations.parquet")
+	assert.Equal(t, "[90 90 90 90 90][-2 -2.5 -2.5 -2.5 -2][NaN NaN NaN NaN 1]", drain(r))
+	assert.Contains(t, r.Notes(), `the durations in "ms" are read in seconds`)
+}
+
+func TestPandasCategoricals(t *testing.T) {
+	r, _ := openBytes(t, "testdata/categories.parquet")
+	drain(r)
+	require.NoError(t, r.Err())
+	for name, want := range map[string]string{
+		"x": "number [] false", "site": "categorical [] false", "dose": "categorical [] false",
+		"grade": "categorical [low unused medium high] true", "status": "categorical [control case] false",
+		"no dictionary": "categorical [] false",
+	} {
+		j, err := r.Find(name)
+		require.NoError(t, err)
+		categories, ordered, err := r.Categories(j)
+		require.NoError(t, err)
+		assert.Equal(t, want, fmt.Sprintf("%v %v %v", r.Kind(j), categories, ordered), name)
+	}
+}
+
 func TestDamagedParquet(t *testing.T) {
+	_, durations := openBytes(t, "testdata/durations.parquet")
+	copy(durations[bytes.Index(durations, []byte("/////"))+12:], "////////") // the start of Arrow's schema
+	_, fault := NewReader(bytes.NewReader(durations), "f.parquet", Options{})
+	assert.ErrorContains(t, fault, "damaged")
+
 	_, content := openBytes(t, "testdata/spark.parquet")
 	_, err := NewReader(bytes.NewReader(content[:len(content)/2]), "f.parquet", Options{})
 	assert.ErrorContains(t, err, "f.parquet: this Parquet file is cut short")

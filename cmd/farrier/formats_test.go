@@ -294,3 +294,21 @@ func TestParquet(t *testing.T) {
 	assert.Contains(t, fit.stdout, `left out as lists, maps or structures: \"list\", \"point\"`, fit.stderr)
 	assert.Contains(t, farrier(t.Context(), "", "predict --keep zip", dir, data).stdout, "\n'02139,,")
 }
+
+func TestParquetCategoricals(t *testing.T) {
+	for flags, want := range map[string]string{
+		"--response x --predictors site":                            `"site=2"`,
+		"--response grade --family ordinal":                         `"classes":["low","medium","high"]`,
+		"--response grade --family ordinal --order high,low,medium": `"classes":["high","low","medium"]`,
+		"--response status --family ordinal":                        "--order",
+		"--response status --family binomial":                       `"positive":"case"`,
+		"--response status --family binomial --positive control":    `"positive":"control"`,
+		"--response answer --family binomial":                       `"positive":"yes"`,
+	} {
+		if !strings.Contains(flags, "--predictors") {
+			flags += " --predictors x"
+		}
+		o := farrier(t.Context(), "", "fit ../../table/testdata/categories.parquet "+flags+quickFit)
+		assert.Contains(t, o.stdout+o.stderr, want, flags)
+	}
+}

@@ -12,15 +12,16 @@ import (
 var errTextResponse = Advise("a response of two labels needs [Family] binomial, and one of more ordinal or multinomial")
 
 // settleResponse puts the levels of a categorical response in the order of their codes, and checks the events.
-func (d *Dataset) settleResponse() error {
+func (d *Dataset) settleResponse(reader *table.Reader) error {
 	s, j := d.settings, d.response()
-	var err error
+	stored, err := d.takeStoredOrder(reader)
 	switch c, event := &d.columns[j], Find(d.columns, Event); {
+	case err != nil:
 	case len(c.Levels) == 1:
 		err = fmt.Errorf("the response has only one class: it is %s wherever it is given", names.Quote(c.Levels[0]))
 	case s.hasTwoLabels():
 		err = c.orderLabels(s.Positive)
-	case s.family().Ordered:
+	case s.family().Ordered && !stored:
 		err = c.orderClasses(s.Order)
 	case event >= 0:
 		j, err = event, d.columns[event].settleEvents()
@@ -29,6 +30,32 @@ func (d *Dataset) settleResponse() error {
 		return d.columnError(j, err)
 	}
 	return nil
+}
+
+// takeStoredOrder puts a response's levels in the order that its file gives them, unless the settings give one.
+// An ordinal response takes only an order that ranks them, and so do labels that order themselves, such as no and yes.
+func (d *Dataset) takeStoredOrder(reader *table.Reader) (taken bool, _ error) {
+	s, c := d.settings, &d.columns[d.response()]
+	if !s.hasTwoLabels() && !s.family().Ordered || s.Positive != "" || len(s.Order) > 0 {
+		return false, nil
+	}
+	categories, ranked, err := reader.Categories(d.response())
+	var levels []string
+	for _, name := range categories {
+		if k := findLevel(c.Levels, name); k >= 0 && !slices.Contains(levels, c.Levels[k]) {
+			levels = append(levels, c.Levels[k])
+		}
+	}
+	if len(levels) == 0 || len(levels) < len(c.Levels) {
+		return false, err
+	}
+	_, isTruth := censoredWords[table.Key(levels[0])]
+	if !ranked && (s.family().Ordered || isTruth || allNumbers(levels)) {
+		return false, nil
+	}
+	c.Levels = levels
+	d.notes = append(d.notes, "the response's levels are in the order of its categories: "+names.List(levels))
+	return true, nil
 }
 
 // settleEvents spells the level that marks an event as the table does.

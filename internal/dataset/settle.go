@@ -53,7 +53,7 @@ func (d *Dataset) settleColumns(reader *table.Reader, numbering *numbering, weig
 			"there are no predictors left: no column of numbers or categories remains beside the response"))
 	}
 	d.settleCases()
-	if err := d.settleResponse(); err != nil {
+	if err := d.settleResponse(reader); err != nil {
 		return err
 	}
 	return d.findReferences(reader)

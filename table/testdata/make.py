@@ -44,6 +44,24 @@ def main() -> None:
     frame = pd.DataFrame({"y": [1.5, 2.5, 4.0], "year": [2003, 2001, 2002]}, index=[7, 3, 5])
     frame.set_index("year", append=True).to_parquet(HERE / "pandas.parquet")
 
+    durations = {
+        unit: pa.array([90 * 1000**k, int(-2.5 * 1000**k), None], pa.duration(unit))
+        for k, unit in enumerate(["s", "ms", "us", "ns"])
+    }
+    pq.write_table(pa.table({**durations, "count": [90, -2, 1]}), HERE / "durations.parquet", write_statistics=False)
+
+    grade = pd.Categorical(["medium", "high", "low"] * 4, ["low", "unused", "medium", "high"], ordered=True)
+    frame = pd.DataFrame({
+        "x": [0.3, 1.2, -0.7, -0.4, 0.9, 0.1, 1.4, -0.2, -1.1, 0.6, 2.0, -0.5],
+        "site": pd.Categorical([3, 1, 1, 2] * 3),
+        "dose": pd.Categorical([0.5, 1.5] * 6),
+        "grade": grade,
+        "status": pd.Categorical(["case", "control"] * 6, ["control", "case"]),
+        "answer": pd.Categorical(["yes", "no"] * 6, ["yes", "no"]),
+        "no dictionary": grade,
+    })
+    frame.to_parquet(HERE / "categories.parquet", use_dictionary=list(frame)[:-1], write_statistics=False)
+
 
 if __name__ == "__main__":
     main()
