@@ -8,7 +8,14 @@ import (
 
 // Key is the form in which names are compared: in lower case, with single
 // spaces between words and none around them, and with accents encoded in one way.
-func Key(name string) string { return strings.ToLower(ExactKey(name)) }
+// PLINK 2's #FID and #IID have the keys of FID and IID, since their # only marks the header.
+func Key(name string) string {
+	key := strings.ToLower(ExactKey(name))
+	if key == "#fid" || key == "#iid" {
+		return key[1:]
+	}
+	return key
+}
 
 // ExactKey is [Key] with the case of the letters kept.
 func ExactKey(name string) string { return strings.Join(strings.Fields(norm.NFKC.String(name)), " ") }
