@@ -152,7 +152,7 @@ func TestPLINKGivesTheFitOfTheSameTable(t *testing.T) {
 
 	require.NoError(t, os.Rename(c.path("t.tsv"), c.path("moved.tsv")))
 	assert.Contains(t, c.run("kfold @run").stderr, "--table")
-	assert.Contains(t, c.run("kfold @run --table @moved.tsv --folds 2 --group #FID").stdout, "2-fold")
+	assert.Contains(t, c.run("kfold @run --table @moved.tsv --folds 2 --group FID").stdout, "2-fold")
 	assert.Contains(t, c.json("select @run --table @moved.tsv --json")["selected"], "x2")
 	assert.Contains(t, c.run("predict --selected @run @g.bed --table @moved.tsv").stdout, "FID,IID,mean,")
 	c.bim[0] = "1 x1 0 0 G A"
@@ -221,7 +221,12 @@ func TestPLINKTables(t *testing.T) {
 		{cases, "", `PLINK's codes for missing, control and case`},
 		{strings.ReplaceAll(traits, "\t0", "\t"), "", `IID "9" is not in`},
 		{traits + "F1\t03\t30\t1\n", "", `line 43: FID "F1" with IID "03" is on line 39 too`},
-		{strings.ReplaceAll(traits, "\nF", "\nG"), "", "no person in common"},
+		{"FID IID y\nA B 1\n", "", "no person in common"},
+		{strings.ReplaceAll(traits, "\nF", "\nG"), "", `IID "40" has FID "G20" on line 2 of the table, but FID "F20"`},
+		{strings.Replace(traits, "F1\t03", "0\t03", 1), "", `delete it to join on IID alone`},
+		{strings.Replace(traits, "age", "x3", 1), "", `has this name too`},
+		{strings.Replace(traits, "age", "x3", 1), "--exclude x3", `"label":"x3"`},
+		{strings.Replace(traits, "age", "MAT", 1), "", `"label":"MAT"`},
 		{strings.Replace(traits, "IID", "id", 1), "", "needs a column IID"},
 		{traits, "--exclude x9", "has no such marker"},
 		{traits, "--categorical x1", "a marker of"},
@@ -236,12 +241,40 @@ func TestPLINKTables(t *testing.T) {
 	some := c.json(fit + " --response y --exclude X1 --unpenalized x3 --set gene=x4,x5")
 	assert.Nil(t, labelled(some, "x1"))
 	assert.NotNil(t, labelled(some, "x5"))
-	grouped := c.json(fit + " --formula y~.-age-x1+log(age)+(1|`#FID`)")
+	grouped := c.json(fit + " --formula y~.-age-x1+log(age)+(1|FID)")
 	assert.Nil(t, labelled(grouped, "x1"))
 	assert.InDelta(t, 2, labelled(grouped, "x2")["mean"], 0.5)
 	assert.Contains(t, c.run(fit+" --formula y~age").stderr, "a dot stands for them all")
 	assert.Equal(t, exitUsage, c.run("fit @g.bed --response y").code)
 	assert.Equal(t, exitUsage, c.run("fit @t.tsv --table @t.tsv --response y").code)
+}
+
+func TestPLINKPedigreeAndSex(t *testing.T) {
+	c := newCohort(t)
+	c.bed()
+	writeSexes := func(sex func(i int) int) {
+		c.write("t.tsv", lines("#IID SID PAT MAT SEX y\n", func(i int) string {
+			return fmt.Sprintf("%02d %d %d %d %d %v\n", i, i%2, i%5, i%7, sex(i), c.y[i])
+		}))
+	}
+	const fit = "fit @g.bed --table @t.tsv --response y --force --out @run" + quickFit
+	const predict = "predict --json @run @g.bed --table @t.tsv"
+	withUnknown := func(i int) int { return min(i, 1+i%2) }
+	writeSexes(withUnknown)
+	for _, flags := range []string{"", " --categorical sex", " --missing-values NA"} {
+		o := c.run(fit + flags)
+		assert.Contains(t, o.stdout, `left out as identifiers: \"SID\", \"PAT\", \"MAT\"`)
+		assert.Contains(t, o.stdout, `"observations":40`)
+		assert.Contains(t, o.stdout, "2 female and 0 missing")
+	}
+	assert.NotNil(t, labelled(c.json(fit+" --predictors PAT"), "PAT"))
+
+	for lowest, empty := range []float64{0, 1} { // a sex of 0 and 1 is not in PLINK's codes
+		writeSexes(func(i int) int { return lowest + i%2 })
+		assert.Contains(t, c.run(fit).stdout, `"observations":41`)
+		writeSexes(withUnknown)
+		assert.Equal(t, empty, c.json(predict)["rows_without_prediction"])
+	}
 }
 
 func TestSVMLightGivesTheFitOfTheSameTable(t *testing.T) {

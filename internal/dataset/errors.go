@@ -93,7 +93,7 @@ func (e *MissingValuesError) Worded(sprintf func(string, ...any) string) string 
 	}
 	text := sprintf(format, e.Incomplete, e.Rows, e.Gaps)
 	switch { // the worst column may have no missing values in truth
-	case e.Worst.Codes != nil:
+	case e.Worst.Codes != nil && e.Worst.Codes[0] != 0: // PLINK's 0 is missing whatever the settings
 		text += sprintf(" (%v in %s was taken for a code; if it is data, give [MissingValues] NA)",
 			e.Worst.Codes[0], names.Quote(e.Worst.Name))
 	case e.Worst.Levels != nil:

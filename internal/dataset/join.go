@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"slices"
 	"strconv"
-	"strings"
 
 	"github.com/farrier/farrier/internal/names"
 	"github.com/farrier/farrier/plink"
@@ -22,6 +21,10 @@ type join struct {
 	lines    []int                // by person: their line in the table, or 0
 	matched  int
 
+	otherIDs []int            // the columns that identify a person's sample and parents
+	sex      int              // a column, or −1
+	sexes    map[float64]bool // the numbers that it has for those who were matched
+
 	strangers     []plink.Person // the rows that match nobody
 	strangerLines []int
 }
@@ -31,17 +34,22 @@ func newJoin(bed string, people []plink.Person, tableName string) *join {
 	return &join{people: people, fam: fam, table: tableName, lines: make([]int, len(people))}
 }
 
-// idColumn returns the column called IID or FID, as PLINK 1 or PLINK 2 writes it, or −1.
-func idColumn(header []string, name string) int {
-	return slices.IndexFunc(header, func(column string) bool { return isID(column, name) })
+// findColumn returns the column that has a key, or −1.
+func findColumn(header []string, key string) int {
+	return slices.IndexFunc(header, func(column string) bool { return table.Key(column) == key })
 }
 
-func isID(column, name string) bool { return strings.EqualFold(strings.TrimPrefix(column, "#"), name) }
+// IsPersonID reports whether a column is called FID or IID, as PLINK 1 or PLINK 2 writes it.
+func IsPersonID(column string) bool { return table.Key(column) == "fid" || table.Key(column) == "iid" }
 
-// begin finds the columns of identifiers.
+// begin finds the columns that PLINK defines.
 func (j *join) begin(reader *table.Reader) error {
 	header := reader.Columns()
-	j.iid, j.fid = idColumn(header, "IID"), idColumn(header, "FID")
+	j.iid, j.fid = findColumn(header, "iid"), findColumn(header, "fid")
+	j.sex, j.sexes, j.otherIDs = findColumn(header, "sex"), map[float64]bool{}, []int{findColumn(header, "sid")}
+	if pat, mat := findColumn(header, "pat"), findColumn(header, "mat"); min(pat, mat) >= 0 {
+		j.otherIDs = append(j.otherIDs, pat, mat) // either alone is more likely a trait
+	}
 	if j.iid < 0 {
 		return &table.Error{File: j.table, Err: fmt.Errorf(
 			"the header needs a column IID, with each person's identifier in %s; the columns are %s",
@@ -92,6 +100,11 @@ func (j *join) match(reader *table.Reader) (int, error) {
 	}
 	j.lines[person] = line
 	j.matched++
+	if j.sex >= 0 {
+		if number, err := strconv.ParseFloat(reader.Text(j.sex), 64); err == nil && number >= 0 {
+			j.sexes[number] = true
+		}
+	}
 	return person, nil
 }
 
@@ -108,8 +121,12 @@ func (j *join) finish() error {
 			unmatched[loosely(j.key(i))] = i
 		}
 	}
+	otherFamily := j.otherFamily()
 	for k, p := range j.strangers {
-		if i, found := unmatched[loosely(p)]; found {
+		switch i, found := unmatched[loosely(p)]; {
+		case otherFamily != "" && (found || j.matched == 0):
+			return j.errorf(0, "%s", otherFamily)
+		case found:
 			return j.errorf(j.strangerLines[k], "%s is not in %s, but %s is. Identifiers must match exactly; "+
 				"a spreadsheet drops leading zeros unless the column is imported as text",
 				j.describe(p), j.fam, j.describe(j.key(i)))
@@ -122,6 +139,22 @@ func (j *join) finish() error {
 	}
 	return j.errorf(0, "it has no person in common with %s: its first is %s, and the first there is %s",
 		j.fam, j.describe(j.strangers[0]), j.describe(j.key(0)))
+}
+
+// otherFamily describes the first row that matches nobody only because it has another FID, or returns "".
+func (j *join) otherFamily() string {
+	byIID := map[string][]int{}
+	for i, p := range j.people {
+		byIID[p.IID] = append(byIID[p.IID], i)
+	}
+	for k, p := range j.strangers {
+		if same := byIID[p.IID]; len(same) == 1 && j.lines[same[0]] == 0 && loosely(p) != loosely(j.key(same[0])) {
+			return fmt.Sprintf("IID %s has FID %s on line %d of the table, but FID %s in the .fam file; "+
+				"correct the column FID, or delete it to join on IID alone",
+				names.Quote(p.IID), names.Quote(p.FID), j.strangerLines[k], names.Quote(j.people[same[0]].FID))
+		}
+	}
+	return ""
 }
 
 // loosely returns a form of an identifier that spreadsheets and data frames leave alone, as they do not 007 or 7.0.
@@ -146,6 +179,9 @@ func (j *join) warnings(fate string) (warnings []string) {
 		warnings = append(warnings, fmt.Sprintf(
 			"%d of the %d people in the table have no genotypes, so they are left out; the first is %s, on line %d",
 			n, n+j.matched, j.describe(j.strangers[0]), j.strangerLines[0]))
+	}
+	if otherFamily := j.otherFamily(); otherFamily != "" {
+		warnings = append(warnings, otherFamily)
 	}
 	return warnings
 }

@@ -120,6 +120,49 @@ func (d *Dataset) settleCases() {
 	}
 }
 
+// settleSex reads a covariate called sex as PLINK does, if it is coded 1 and 2: 0 is missing, here and in new data.
+func (d *Dataset) settleSex() {
+	j := d.join()
+	if j == nil || j.sex < 0 || d.columns[j.sex].Role != Predictor || !j.sexes[2] {
+		return
+	}
+	c := &d.columns[j.sex]
+	for number := range j.sexes {
+		if !slices.Contains([]float64{0, 1, 2}, number) && !slices.Contains(c.Codes, number) &&
+			!slices.ContainsFunc(d.settings.MissingValues, spells(number)) {
+			return
+		}
+	}
+	c.Levels, c.Codes = slices.DeleteFunc(c.Levels, spells(0)), append(c.Codes, 0)
+	if j.sexes[0] {
+		d.notes = append(d.notes, names.Quote(c.Name)+" is read as PLINK codes it: 1 is male, 2 female and 0 missing")
+	}
+}
+
+func spells(number float64) func(text string) bool {
+	return func(text string) bool { return isLevel(text, fmt.Sprint(number)) }
+}
+
+// checkLabels refuses a covariate that has the label of a fitted marker.
+func (d *Dataset) checkLabels() error {
+	if d.join() == nil {
+		return nil
+	}
+	covariates := map[string]int{}
+	for j, c := range d.columns {
+		if c.Predicts() {
+			covariates[c.Name] = j
+		}
+	}
+	for _, k := range d.block.chosen {
+		if j, clashes := covariates[d.block.names[k]]; clashes {
+			return d.columnError(j, Advise("a marker of %s has this name too; "+
+				"rename the column, or leave it out with [Exclude], which keeps the marker", d.block.file))
+		}
+	}
+	return nil
+}
+
 // readPLINK is [NewData.Read] for a .bed file. It gives a row for each person, with their identifiers kept.
 func (n *NewData) readPLINK(ctx context.Context, in Input, options table.Options, use func(NewRow) error) error {
 	if n.Coding.block.Format != PLINK {
@@ -129,8 +172,7 @@ func (n *NewData) readPLINK(ctx context.Context, in Input, options table.Options
 	if err != nil {
 		return err
 	}
-	alwaysKept := func(name string) bool { return isID(name, "FID") || isID(name, "IID") }
-	n.Keep = slices.DeleteFunc(slices.Clone(n.Keep), alwaysKept)
+	n.Keep = slices.DeleteFunc(slices.Clone(n.Keep), IsPersonID) // they are always kept
 	rows, err := n.readCovariates(ctx, in, files.People, options)
 	if err != nil {
 		return err

@@ -169,7 +169,8 @@ func (d *Dataset) choosePredictors(reader *table.Reader, r request, uses []strin
 		d.columns[j] = Column{Name: name, Role: Predictor, Unpenalized: unpenalized[j], Grouping: groupings[j]}
 		d.named[j] = uses[j] == asPredictor || uses[j] == asUnpenalized
 		isKey := d.join() != nil && (j == d.join().iid || j == d.join().fid)
-		inDot := r.Dot && !removed[j] && !isKey && (uses[j] == "" || d.named[j])
+		isOtherID := d.join() != nil && slices.Contains(d.join().otherIDs, j)
+		inDot := r.Dot && !removed[j] && !isKey && !isOtherID && (uses[j] == "" || d.named[j])
 		if unpenalized[j] && d.settings.Formula != "" && (groupings[j] || !inDot && !d.inFormula[j]) {
 			return fmt.Errorf("%w: %w", ErrConflict,
 				Advise("[Unpenalized] names %q, which is not one of the formula's predictors", name))
@@ -183,6 +184,8 @@ func (d *Dataset) choosePredictors(reader *table.Reader, r request, uses []strin
 			d.columns[j].Unpenalized = unpenalized[j] || d.join() != nil && !groupings[j] // as a covariate
 		case uses[j] == "" && isKey:
 			d.columns[j].leaveOut(JoinKey)
+		case uses[j] == "" && isOtherID && r.Dot:
+			d.columns[j].leaveOut(table.Identifier.String())
 		case uses[j] == "" || uses[j] == asExcluded:
 			d.columns[j].leaveOut(Excluded)
 		}

@@ -1,6 +1,7 @@
 package dataset
 
 import (
+	"cmp"
 	"errors"
 	"maps"
 	"slices"
@@ -53,7 +54,8 @@ func (d *Dataset) settleColumns(reader *table.Reader, numbering *numbering, weig
 			"there are no predictors left: no column of numbers or categories remains beside the response"))
 	}
 	d.settleCases()
-	if err := d.settleResponse(reader); err != nil {
+	d.settleSex()
+	if err := cmp.Or(d.checkLabels(), d.settleResponse(reader)); err != nil {
 		return err
 	}
 	return d.findReferences(reader)
