@@ -75,7 +75,7 @@ func (s *source) readPoints(objects ...string) (*points, error) {
 		if t, _ := r.Type(selected[k]); t.Codes != nil {
 			return nil, &table.Error{File: s.name, Column: selected[k] + 1, Name: t.Name, Err: fmt.Errorf(
 				"%v looks like a code for a missing value, which points cannot have; %w",
-				t.Codes[0], table.ErrMissingCode)}
+				t.Codes[0], table.MissingCodeError(t.Codes[0]))}
 		}
 	}
 	s.notes = append(s.notes, r.Notes()...)

@@ -225,6 +225,9 @@ func (r *Reader) readNumber(j int, cell []byte, got reading, mark byte) (float64
 		r.remark(c, oddMissing, cell)
 		return math.NaN(), nil
 	}
+	if slices.Contains(r.options.Reserved, got.value) {
+		r.remark(c, unlisted, cell)
+	}
 	if c.expected != nil {
 		if err := r.checkUnit(j, cell, got); err != nil {
 			return 0, err

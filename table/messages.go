@@ -73,6 +73,7 @@ const (
 	nones
 	barePercentages
 	numerals
+	unlisted
 )
 
 var remarkTexts = [...]string{
@@ -85,6 +86,7 @@ var remarkTexts = [...]string{
 	nones:           "the word none is a level, not a missing value,",
 	barePercentages: "plain numbers are taken as fractions, where there were percentages before,",
 	numerals:        "numbers that are stored as text or as a categorical are read as categories",
+	unlisted:        "numbers that usually mean a missing value are read as data, since they are not listed,",
 }
 
 // remarks has a bit for each remark.

@@ -128,6 +128,14 @@ func (r *Reader) unbracket(cell []byte) (_ []byte, bracketed bool) {
 // ErrMissingCode is the cause of an [*Error] that [Options.MissingValues] would settle.
 var ErrMissingCode = errors.New("say whether it is a missing value")
 
+// A MissingCodeError is [ErrMissingCode] with the number that is in doubt.
+type MissingCodeError float64
+
+func (MissingCodeError) Error() string { return ErrMissingCode.Error() }
+
+// Unwrap returns [ErrMissingCode].
+func (MissingCodeError) Unwrap() error { return ErrMissingCode }
+
 // codePattern matches the numbers that surveys and instruments write for a missing value.
 var codePattern = regexp.MustCompile(`^(-[789]|-?(9+[789]|77+|88+)|-?99+\.9+|-999\.25)$`)
 
@@ -198,11 +206,12 @@ func (s span) isApart(c code) bool {
 func (r *Reader) checkReserved(i int) error {
 	j := r.selected[i]
 	c, low := &r.columns[j], r.spans[i].low
-	if got, _ := readAny([]byte(c.reserved.cell)); r.options.MissingValues != nil || !(low < got.value+1) {
+	got, _ := readAny([]byte(c.reserved.cell))
+	if r.options.MissingValues != nil || !(low < got.value+1) {
 		return nil
 	}
 	return r.errorf(c.reserved.line, j, "%s usually means a missing value here, but other values go down to %s; %w",
-		c.reserved.cell, formatNumber(low), ErrMissingCode)
+		c.reserved.cell, formatNumber(low), MissingCodeError(got.value))
 }
 
 // settleCodes finds, after the last row, the codes for missing values in the i-th selected column.
@@ -232,7 +241,7 @@ func (r *Reader) settleCodes(i int) error {
 			c.codes = append(c.codes, suspect.value)
 		case certain || ambiguous:
 			return r.errorf(suspect.firstLine, j, "%s could be a code, since the other values lie from %s to %s; %w",
-				suspect.text(), formatNumber(s.low), formatNumber(s.high), ErrMissingCode)
+				suspect.text(), formatNumber(s.low), formatNumber(s.high), MissingCodeError(suspect.value))
 		}
 	}
 	slices.Sort(c.codes)

@@ -272,7 +272,7 @@ func (r *Reader) readRow() error {
 				return err
 			}
 			c := &r.columns[j]
-			plain[i] = c.kind == Number && c.first.line > 0 && c.unit == 0 &&
+			plain[i] = c.kind == Number && c.first.line > 0 && c.unit == 0 && r.options.Reserved == nil &&
 				c.codes == nil && r.missingNumbers == nil && (c.expected == nil || c.expected.Unit != Truth)
 		}
 		row[i] = value

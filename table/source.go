@@ -33,7 +33,7 @@ type Options struct {
 	MissingValues []string
 
 	// Reserved lists negative numbers that the file's convention keeps for a missing value, as PLINK keeps −9.
-	// They add to the reader's own judgement, and MissingValues overrides them. One is an
+	// They add to the reader's own judgement, and MissingValues overrides them, with a note. One is an
 	// error ([ErrMissingCode]) in a numeric column whose other values come within 1 of it, or lie below it.
 	Reserved []float64
 

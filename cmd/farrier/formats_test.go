@@ -214,6 +214,8 @@ func TestPLINKTables(t *testing.T) {
 		{traits + "F9\tnew\t30\t1\n", "", `1 of the 42 people in the table have no genotypes`},
 		{strings.Replace(traits, "F1\t03", "F1\tnew", 1), "", `1 of the 41 people in the .fam file have no row`},
 		{strings.Replace(traits, fmt.Sprint(c.y[3]), "-9", 1), "", `"observations":40`},
+		{strings.Replace(traits, fmt.Sprint(c.y[3]), "-9", 1), "--missing-values NA", `not listed, in \"y\"`},
+		{"IID y\n00 -9\n01 -12\n02 1\n", "", "if so use --missing-values NA,-9;"},
 		{strings.Replace(traits, fmt.Sprint("03\t", c.age[3]), "03\tNA", 1), "--missing mean", `"observations":41`},
 		{strings.Replace(traits, fmt.Sprint("03\t", c.age[3]), "03\tNA", 1), "--missing indicator", `age: missing`},
 		{cases, "--family binomial", `"observations":39`},
@@ -245,6 +247,10 @@ func TestPLINKTables(t *testing.T) {
 	assert.Nil(t, labelled(grouped, "x1"))
 	assert.InDelta(t, 2, labelled(grouped, "x2")["mean"], 0.5)
 	assert.Contains(t, c.run(fit+" --formula y~age").stderr, "a dot stands for them all")
+	for _, flags := range []string{"", "--table @t.tsv", "--table @t.tsv --out @run"} {
+		assert.Contains(t, c.run("fit @g --response y "+flags).stderr, "did you mean "+c.path("g.bed"))
+	}
+	assert.Contains(t, c.run("fit @ --response y").stderr, "a folder of Parquet files must be joined")
 	assert.Equal(t, exitUsage, c.run("fit @g.bed --response y").code)
 	assert.Equal(t, exitUsage, c.run("fit @t.tsv --table @t.tsv --response y").code)
 }

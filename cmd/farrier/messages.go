@@ -4,7 +4,10 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"io/fs"
+	"os"
 	"regexp"
+	"strconv"
 	"strings"
 
 	"github.com/farrier/farrier/internal/dataset"
@@ -111,13 +114,18 @@ func resumeLine(dir string) string { return runfolder.ShellLine("farrier", "resu
 
 func readingHint(err error) string {
 	fault, _ := errors.AsType[*table.Error](err)
+	code, isCode := errors.AsType[table.MissingCodeError](err)
+	path, isPath := errors.AsType[*fs.PathError](err)
 	switch {
+	case isPath:
+		return pathHint(path)
 	case errors.Is(err, table.ErrSheet):
 		return " (use --sheet)"
 	case errors.Is(err, table.ErrEncoding):
 		return " (such as --encoding windows-1252)"
-	case errors.Is(err, table.ErrMissingCode):
-		return " (if so add it to --missing-values NA, as in NA,999; if not use --missing-values NA)"
+	case isCode:
+		return fmt.Sprintf(" (if so use --missing-values NA,%s; if not use --missing-values NA)",
+			strconv.FormatFloat(float64(code), 'f', -1, 64))
 	case errors.Is(err, table.ErrLetterCase):
 		return " (--letter-case match, or --letter-case ignore)"
 	case errors.Is(err, table.ErrTotals):
@@ -126,6 +134,18 @@ func readingHint(err error) string {
 		return " (if the formulas' stored zeros are right, use --literal-cells)"
 	case errors.Is(err, table.ErrCategorical) && fault != nil && fault.Name != "":
 		return fmt.Sprintf(" (--categorical %s, or --exclude %[1]s)", names.Quote(fault.Name))
+	}
+	return ""
+}
+
+// pathHint knows two things that other programs take in place of a file: the stem of a PLINK fileset, and a folder.
+func pathHint(fault *fs.PathError) string {
+	if _, err := os.Stat(fault.Path + ".bed"); err == nil && errors.Is(fault, fs.ErrNotExist) {
+		return fmt.Sprintf(" (did you mean %s.bed?)", fault.Path)
+	}
+	if info, err := os.Stat(fault.Path); err == nil && info.IsDir() && fault.Op == "read" {
+		return " (name one file; a folder of Parquet files must be joined first, " +
+			"as with pandas.read_parquet(FOLDER).to_parquet(FILE))"
 	}
 	return ""
 }

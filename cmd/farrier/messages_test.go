@@ -51,7 +51,7 @@ func TestRefusalsOfATableNameTheirFlag(t *testing.T) {
 		{"", replacing(sites, 3, 3, "K\xf6ln"), "(such as --encoding windows-1252)"},
 		{"", replacing(sites, 7, 7, "Oslo total"), "(--all-rows keeps it)"},
 		{"", cycling("a", "A", "b"), "(--letter-case match, or --letter-case ignore)"},
-		{"", replacing(func(i int) any { return 90 + 3*i }, 4, 4, 999), "add it to --missing-values NA"},
+		{"", replacing(func(i int) any { return 90 + 3*i }, 4, 4, 999), "if so use --missing-values NA,999;"},
 		{"", cycling("2024-03-01", "2024-03-02"), `(--categorical "c", or --exclude "c")`},
 		{"", cycling("yes", ""), `--exclude "c"`},
 		{"--predictors a,c", func(i int) any { return fmt.Sprint("p", i) }, `use --categorical "c"`},

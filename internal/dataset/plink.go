@@ -4,6 +4,7 @@ import (
 	"context"
 	"crypto/sha256"
 	"fmt"
+	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -24,6 +25,9 @@ func (in Input) isPLINK() bool { return strings.EqualFold(filepath.Ext(in.Path),
 func (in Input) checkTable() error {
 	switch {
 	case in.Table != "" && !in.isPLINK():
+		if _, err := os.Stat(in.Path); err != nil && in.Reader == nil {
+			return err
+		}
 		return fmt.Errorf("%w: %w", ErrConflict,
 			Advise("[Table] goes with a PLINK .bed file, which %s is not", in.Path))
 	case in.isPLINK() && in.IsStream():
