@@ -141,3 +141,15 @@ func TestKeptNumbersStayNumbersAndTheRestStaysText(t *testing.T) {
 		assert.Contains(t, text.String(), "\n"+want+",")
 	}
 }
+
+func TestPeopleKeepTheirIdentifiersUnlessTheyCouldRun(t *testing.T) {
+	for cell, want := range map[string]string{
+		"007": "007", "12_A": "12_A", "MAR1": "MAR1", "1234567890123456": "1234567890123456", "-12": "-12",
+		"=1": "'=1", "-1+2": "'-1+2", "@a": "'@a", "a;=1": "a;'=1",
+	} {
+		var text strings.Builder
+		rows := []run.Prediction{{Kept: []string{cell, cell}}}
+		require.NoError(t, (&run.Predictions{Kept: []string{"FID", "IID"}, Rows: rows}).WriteCSV(&text))
+		assert.Contains(t, text.String(), "\n"+want+","+want+",")
+	}
+}

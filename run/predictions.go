@@ -145,9 +145,13 @@ func (p Prediction) MarshalJSON() ([]byte, error) {
 // it, with a sign and two digits, since 2310009E13 is a gene.
 var plainNumber = regexp.MustCompile(`^-?(0|[1-9]\d{0,14})(\.\d+|,\d\d?|,\d{4,})?([eE][-+]\d\d)?$`)
 
+// noFormula matches the cells that no spreadsheet would run, even one that splits cells at semicolons or tabs.
+var noFormula = regexp.MustCompile(`^[\pL\d_.][^;\t\r\n]*$`)
+
 // WriteCSV writes a header and a row for each prediction: the kept cells, which stay text in a spreadsheet, and then
 // what [Prediction.MarshalJSON] has. The intervals at the level are there only if one was asked for.
 // The probabilities have a column each, such as probability_high or survival_365.
+// FID and IID must join back to a .fam file, so they are guarded only if they could be formulas.
 func (p *Predictions) WriteCSV(w io.Writer) error {
 	l, prefix := p.layout, "survival_"
 	header := slices.Concat(p.Kept, l.names(l.level != 0))
@@ -176,6 +180,11 @@ func (p *Predictions) WriteCSVRows(w io.Writer) error {
 			class = []string{classes[floats.MaxIdx(probabilities)]}
 		}
 		texts := spreadsheetCells(slices.Concat(row.Kept, class))
+		for k, cell := range row.Kept {
+			if texts[k] != cell && k < len(p.Kept) && dataset.IsPersonID(p.Kept[k]) && noFormula.MatchString(cell) {
+				texts[k] = cell
+			}
+		}
 		records = append(records, slices.Concat(texts, csvCells(single...), csvCells(probabilities...)))
 	}
 	return csv.NewWriter(w).WriteAll(records)
