@@ -91,7 +91,8 @@ func (s *Sparse) Unpack(draws []int32, values []float64, j int) ([]int32, []floa
 			}
 		}
 		draw += head >> 1
-		draws, values, rest = append(draws, int32(draw)), append(values, unpackValue(rest[size:])), rest[size+valueBytes:]
+		draws, values = append(draws, int32(draw)), append(values, unpackValue(rest[size:]))
+		rest = rest[size+valueBytes:]
 	}
 	return draws, values
 }

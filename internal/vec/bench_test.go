@@ -80,17 +80,6 @@ func BenchmarkBlocks(b *testing.B) {
 	}
 }
 
-func BenchmarkRowDotsAt(b *testing.B) {
-	rows := make([]int32, 50)
-	for i := range rows {
-		rows[i] = int32(i * 37 % 1000)
-	}
-	for _, width := range []int{200, 1000} {
-		a, x, dst := ones(1000*width), ones(width), ones(len(rows))
-		measure(b, fmt.Sprint(width), 2*len(rows)*width, func() { RowDotsAt(dst, a, width, rows, x) })
-	}
-}
-
 func BenchmarkCross(b *testing.B) {
 	for _, n := range []int{64, 200, 1000} {
 		a, dst := ones(n*n), ones(n*n)

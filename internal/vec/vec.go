@@ -86,14 +86,6 @@ func RowDots(dst, a []float64, stride int, x []float64) {
 	}
 }
 
-// RowDotsAt sets dst[i] to the dot product of x with row rows[i] of a, which has width len(x).
-func RowDotsAt(dst, a []float64, stride int, rows []int32, x []float64) {
-	check(len(rows) == len(dst), badLength)
-	for i, r := range rows {
-		dst[i] = Dot(row(a, stride, int(r), len(x)), x)
-	}
-}
-
 // RankOne adds weights[i]*x to row i of a. The block has len(weights) rows of
 // width len(x).
 func RankOne(a []float64, stride int, weights, x []float64) {

@@ -14,7 +14,7 @@ import (
 type shape struct {
 	length      int // of a vector
 	rows, width int // of a block
-	otherRows   int // of Cross's b, or picked by RowDotsAt
+	otherRows   int // of Cross's b, or picked by RankOneAt
 	gap         int // stride less width
 }
 
@@ -79,15 +79,15 @@ var kernels = []kernel{
 			}
 		})
 	}},
-	{"RowDotsAt", func(m *arena, s shape) (_, _ func() float64) {
-		dst, a, x := m.vector(s.rows), m.block(s.otherRows+1, s.width, s.gap), m.vector(s.width)
+	{"RankOneAt", func(m *arena, s shape) (_, _ func() float64) {
+		a, weights, x := m.block(s.otherRows+1, s.width, s.gap), m.vector(s.rows), m.vector(s.width)
 		rows := make([]int32, s.rows)
 		for i := range rows {
 			rows[i] = m.random.Int32N(int32(s.otherRows + 1))
 		}
-		return noResult(func() { RowDotsAt(dst, a.data, a.stride, rows, x) }), noResult(func() {
+		return noResult(func() { RankOneAt(a.data, a.stride, rows, weights, x) }), noResult(func() {
 			for i, row := range rows {
-				dst[i] = plainDot(a.row(int(row)), x)
+				plainAxpy(a.row(int(row)), weights[i], x)
 			}
 		})
 	}},
@@ -258,7 +258,7 @@ func TestStackOperandsStayOnTheStack(t *testing.T) {
 		AxpyDot(x[:], 2, y[:], z[:])
 		Combine(x[:], a[:], 8, y[:])
 		RowDots(x[:], a[:], 8, y[:])
-		RowDotsAt(x[:], a[:], 8, rows[:], y[:])
+		RankOneAt(a[:], 8, rows[:], x[:], y[:])
 		RankOne(a[:], 8, x[:], y[:])
 		Cross(b[:], 8, a[:], 8, 8, a[:], 8, 7, 8)
 		Add(x[:], y[:], z[:])
@@ -289,7 +289,7 @@ func TestBadShapesPanic(t *testing.T) {
 		"RowDots width":       {badWidth, func() { RowDots(v(2), v(64), 16, v(9)) }},
 		"RowDots short":       {badBlock, func() { RowDots(v(1), v(7), 8, v(8)) }},
 		"RowDots overflow":    {badBlock, func() { RowDots(v(5), v(64), math.MaxInt/2+1, v(8)) }},
-		"RowDotsAt length":    {badLength, func() { RowDotsAt(v(2), v(64), 8, []int32{0}, v(8)) }},
+		"RankOneAt length":    {badLength, func() { RankOneAt(v(64), 8, []int32{0}, v(2), v(8)) }},
 		"RankOne width":       {badWidth, func() { RankOne(v(64), 8, v(2), v(7)) }},
 		"RankOne overlapping": {badBlock, func() { RankOne(v(64), 7, v(2), v(8)) }},
 		"RankOne backwards":   {badBlock, func() { RankOne(v(64), -8, v(2), v(8)) }},
@@ -301,8 +301,8 @@ func TestBadShapesPanic(t *testing.T) {
 	} {
 		require.PanicsWithValue(t, c.message, c.call, name)
 	}
-	require.Panics(t, func() { RowDotsAt(v(2), v(72)[:64], 8, []int32{8, 0}, v(8)) }, "a row past the end")
-	require.Panics(t, func() { RowDotsAt(v(2), v(64), 8, []int32{0, -1}, v(8)) }, "a negative row")
+	require.Panics(t, func() { RankOneAt(v(72)[:64], 8, []int32{8, 0}, v(2), v(8)) }, "a row past the end")
+	require.Panics(t, func() { RankOneAt(v(64), 8, []int32{0, -1}, v(2), v(8)) }, "a negative row")
 }
 
 func TestPadded(t *testing.T) {

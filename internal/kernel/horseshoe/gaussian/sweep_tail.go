@@ -55,7 +55,8 @@ func (m *TailSweep) Step() error {
 		var locals, coefficients, squares [batch]float64
 		var boosts [batch]int32
 		for i, j := range columns {
-			locals[i], coefficients[i], squares[i], boosts[i] = s.Locals[j], s.Coefficients[j], m.Squares[j], m.Boosts[j]
+			locals[i], coefficients[i] = s.Locals[j], s.Coefficients[j]
+			squares[i], boosts[i] = m.Squares[j], m.Boosts[j]
 		}
 		m.X.Fetch(columns)
 		for i, column := range columns {
