@@ -3,6 +3,7 @@
 package main
 
 import (
+	"bytes"
 	"cmp"
 	"encoding/csv"
 	"encoding/json"
@@ -40,8 +41,7 @@ func (b *bench) large() error {
 	if err != nil {
 		return err
 	}
-	title := fmt.Sprintf("Converged default fits, on %d cores with %s.", runtime.GOMAXPROCS(0), vec.InstructionSet())
-	simulated, genuine := b.newTable(title, medianAndRange), b.newTable("Beside BayesB.", medianAndRange)
+	simulated, genuine := b.newCommandTable(), b.newTable("Beside BayesB.", medianAndRange)
 	for _, w := range chosen {
 		note("%s", w.name)
 		if w.name == "wheat" || w.name == "mice" {
@@ -72,14 +72,26 @@ func (b *bench) timeSimulated(t *table, farrier, name string) error {
 		return err
 	}
 	r := t.row("Data", name)
+	err = b.addCosts(r, used)
+	return cmp.Or(err, scoreEffects(r, stem+".truth.json", folder), os.RemoveAll(folder))
+}
+
+func (b *bench) newCommandTable() *table {
+	title := fmt.Sprintf("Converged default fits, on %d cores with %s.", runtime.GOMAXPROCS(0), vec.InstructionSet())
+	return b.newTable(title, medianAndRange)
+}
+
+// addCosts records what the last timed command used, and the size of its folder.
+func (b *bench) addCosts(r row, used cost) error {
+	folder := filepath.Join(b.scratch, "run")
+	whole, errWhole := megabytesIn(folder)
+	checkpoint, errCheckpoint := megabytesIn(filepath.Join(folder, runfolder.CheckpointDir))
 	r.add("Command, s", used.wall)
 	r.add("CPU s", used.cpu)
 	r.add("MB", used.megabytes)
-	whole, errWhole := megabytesIn(folder)
-	checkpoint, errCheckpoint := megabytesIn(filepath.Join(folder, runfolder.CheckpointDir))
 	r.add("Folder, MB", whole)
 	r.add("Its checkpoint, MB", checkpoint)
-	return cmp.Or(errWhole, errCheckpoint, scoreEffects(r, stem+".truth.json", folder), os.RemoveAll(folder))
+	return cmp.Or(errWhole, errCheckpoint)
 }
 
 func megabytesIn(folder string) (sum float64, err error) {
@@ -103,8 +115,13 @@ func scoreEffects(r row, truthPath, folder string) error {
 	if err := cmp.Or(err, json.Unmarshal(text, &truth)); err != nil {
 		return err
 	}
+	summary, err := os.Open(filepath.Join(folder, runfolder.SummaryFile))
+	if err != nil {
+		return err
+	}
+	defer func() { _ = summary.Close() }() // it was only read
 	found, others := 0, 0
-	err = eachRecord(filepath.Join(folder, runfolder.SummaryFile), func(cell func(string) string) {
+	err = eachRecord(summary, func(cell func(string) string) {
 		name, label := cell("name"), cell("label")
 		switch {
 		case name == "sigma":
@@ -132,14 +149,13 @@ func (b *bench) besideBayesB(t *table, farrier, name string) error {
 	if err != nil {
 		return err
 	}
-	heldOut, predicted := filepath.Join(b.scratch, name+"_test.csv"), filepath.Join(b.scratch, "predicted.csv")
-	predict := exec.Command(farrier, "predict", filepath.Join(b.scratch, "run"), heldOut, "--keep", "y")
-	output, err := predict.Output()
-	if err := cmp.Or(err, os.WriteFile(predicted, output, 0o600)); err != nil {
+	heldOut := filepath.Join(b.scratch, name+"_test.csv")
+	predicted, err := exec.Command(farrier, "predict", filepath.Join(b.scratch, "run"), heldOut, "--keep", "y").Output()
+	if err != nil {
 		return err
 	}
 	var squares []float64
-	err = eachRecord(predicted, func(cell func(string) string) {
+	err = eachRecord(bytes.NewReader(predicted), func(cell func(string) string) {
 		gap := number(cell("y")) - number(cell("mean"))
 		squares = append(squares, gap*gap)
 	})
@@ -153,12 +169,7 @@ func (b *bench) besideBayesB(t *table, farrier, name string) error {
 }
 
 // eachRecord reads a CSV file a row at a time, so that this process stays smaller than the commands that it measures.
-func eachRecord(path string, use func(cell func(column string) string)) error {
-	file, err := os.Open(path)
-	if err != nil {
-		return err
-	}
-	defer func() { _ = file.Close() }() // it was only read
+func eachRecord(file io.Reader, use func(cell func(column string) string)) error {
 	reader := csv.NewReader(file)
 	header, err := reader.Read()
 	for err == nil {

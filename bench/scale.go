@@ -42,8 +42,7 @@ func (b *bench) scale() error {
 	if err != nil {
 		return err
 	}
-	title := fmt.Sprintf("Converged default fits, on %d cores with %s.", runtime.GOMAXPROCS(0), vec.InstructionSet())
-	results := b.newTable(title, medianAndRange)
+	results := b.newCommandTable()
 	err = b.eachFile(largeWorkloads, func(w workload, path string) error {
 		note("%s", w.name)
 		r := results.row("Data", fmt.Sprintf("%s, %d × %d", w.name, w.rows, w.columns))
@@ -54,11 +53,8 @@ func (b *bench) scale() error {
 		if err != nil {
 			return err
 		}
-		r.add("Command, s", used.wall)
-		r.add("CPU s", used.cpu)
-		r.add("MB", used.megabytes)
-		if *otherBuild == "" {
-			return nil
+		if err := b.addCosts(r, used); err != nil || *otherBuild == "" {
+			return err
 		}
 		other, err := b.timeCommand(*otherBuild, path)
 		r.add("Other build, s", other.wall)
