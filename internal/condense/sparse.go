@@ -10,13 +10,17 @@ import (
 // An Entry is one large draw of one element.
 type Entry struct {
 	Index  int     // of the element in a list for one draw, and of the draw in a list for one element
-	Value  float64 // less the centre of the element's grid, to six significant digits
+	Value  float64 // less the centre of the element's grid, to within one part in 8000
 	Active bool    // its shrinkage factor is below ½
 }
 
 // A list of entries, in order of index, is packed into bytes. Each has a varint, which is twice the
-// step from the previous index plus 1 if it is active, and then the leading half of its value's float64.
-const valueBytes = 4
+// step from the previous index plus 1 if it is active, and then the leading bytes of its value's float64.
+// That rounding is far below the Monte Carlo error.
+const (
+	valueBytes  = 3
+	droppedBits = 64 - 8*valueBytes
+)
 
 func (e Entry) head(previous int) uint64 {
 	if e.Active {
@@ -26,8 +30,8 @@ func (e Entry) head(previous int) uint64 {
 }
 
 func (e Entry) pack(dst []byte, previous int) []byte {
-	rounded := (math.Float64bits(e.Value) + 1<<31) >> 32
-	return binary.LittleEndian.AppendUint32(binary.AppendUvarint(dst, e.head(previous)), uint32(rounded))
+	rounded := (math.Float64bits(e.Value) + 1<<(droppedBits-1)) >> droppedBits
+	return append(binary.AppendUvarint(dst, e.head(previous)), byte(rounded), byte(rounded>>8), byte(rounded>>16))
 }
 
 // longHead reads the varint of a list's first entry. Its size is 0 if the entry is damaged.
@@ -40,7 +44,7 @@ func longHead(list []byte) (head uint64, size int) {
 }
 
 func unpackValue(packed []byte) float64 {
-	return math.Float64frombits(uint64(binary.LittleEndian.Uint32(packed)) << 32)
+	return math.Float64frombits((uint64(packed[2])<<16 | uint64(packed[1])<<8 | uint64(packed[0])) << droppedBits)
 }
 
 // A Reader unpacks a list of entries.
