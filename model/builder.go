@@ -50,6 +50,7 @@ func (b *Builder) variable(name string, s shape, prior Family) Node {
 	if prior.expand != nil && s.size > 0 {
 		prior = prior.expand(b, name, s)
 	}
+	prior = prior.stretch(s)
 	v := b.leaf(name, s)
 	v.domain, v.continuous = prior.domain, prior.domain != Integers
 	if s.size < 1 {

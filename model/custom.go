@@ -25,7 +25,7 @@ type SmoothFunction interface {
 
 // Map applies f element by element. It is given one element of each of the args, and gives one value.
 func Map(f Function, args ...Node) Node {
-	return userOperation(opMap, f, args, func(n *node) error {
+	return userOperation(opMap, f, stretchAll(args), func(n *node) error {
 		// f is evaluated as if it were a log density, whose point is its arguments.
 		n.evaluate(newFamily("Map", func() density {
 			value, weight := []float64{0}, []float64{1}

@@ -1,13 +1,9 @@
 package model
 
-import (
-	"fmt"
-
-	"github.com/farrier/farrier/internal/graph"
-)
+import "github.com/farrier/farrier/internal/graph"
 
 // The operations in this file act element by element. Their operands have one
-// shape, or are scalars.
+// shape, or are scalars, or are rows or columns to broadcast.
 
 // Add returns n + other.
 func (n Node) Add(other Node) Node { return elementwise(graph.OpAdd, n, other) }
@@ -118,7 +114,7 @@ func Where[T, O Arg](condition Node, then T, otherwise O) Node {
 }
 
 func elementwise(op Op, args ...Node) Node {
-	return operation(op, args, func(n *node) error {
+	return operation(op, stretchAll(args), func(n *node) error {
 		f := formulas[op]
 		switch {
 		case f.partials == nil:
@@ -134,21 +130,4 @@ func elementwise(op Op, args ...Node) Node {
 		}
 		return err
 	})
-}
-
-// broadcast gives n the shape of those operands that are not scalars.
-func (n *node) broadcast() error {
-	n.shape = scalar
-	for _, arg := range n.args {
-		switch {
-		case arg.rank == 0:
-		case n.rank == 0:
-			n.shape = arg.shape
-		case n.rank == 1 && arg.rank == 1 && arg.size != n.size:
-			return fmt.Errorf("the vectors have lengths %d and %d", n.size, arg.size)
-		case arg.shape != n.shape:
-			return fmt.Errorf("the operands are %s and %s", n.describe(), arg.describe())
-		}
-	}
-	return nil
 }

@@ -16,9 +16,10 @@ import (
 //
 // Most families draw one number. The elements of a vector or matrix are then
 // independent given the parameters, and a parameter is a scalar or has an
-// element for each. A few families draw a whole vector, and then the rows of a
-// matrix are independent. Where a parameter is a vector, such as Categorical's
-// weights, a matrix gives each draw its own row.
+// element for each. In [Builder.Mat] and [Builder.ObserveMatrix] it may also be
+// one row or one column, which stands for all of them. A few families draw a
+// whole vector, and then the rows of a matrix are independent. Where a parameter
+// is a vector, such as Categorical's weights, a matrix gives each draw its own row.
 type Family struct {
 	kind, base Kind // as in Factor
 	params     []Node
@@ -193,8 +194,10 @@ func (f Family) mapNodes(replace func(n Node, rank int) Node) Family {
 
 // LogDensity returns the log density of each draw in x: a node of x's shape or,
 // for a family of vectors, with an element for each row. With [Builder.AddLogDensity]
-// it builds likelihoods that no family has, such as that of a hidden Markov model.
+// it builds likelihoods that no family has. Rows and columns among x and the
+// parameters are broadcast against each other.
 func (f Family) LogDensity(x Node) Node {
+	f, x = f.stretchWith(x.orMistake())
 	return operation(graph.OpLogDensity, append([]Node{x}, f.params...), func(n *node) error {
 		draws, problems := f.check(x, true)
 		if problems != nil {

@@ -25,9 +25,11 @@ func (b *Builder) Observe(name string, data []float64, likelihood Family) {
 
 // ObserveMatrix is [Builder.Observe] for data that are a matrix. Any parameter with a
 // number for each element must, if it is a matrix, have the data's shape and not its
-// transpose. For a family of vectors, each row is a draw.
+// transpose, or be one row or one column of that shape.
+// For a family of vectors, each row is a draw.
 func (b *Builder) ObserveMatrix(name string, data *mat.Dense, likelihood Family) {
 	value := Const(data)
+	likelihood = likelihood.stretch(value.shape)
 	if _, problems := likelihood.layOut(value, false); value.broken || problems != nil {
 		// Declared with its own shape, the matrix shows Build the mistake.
 		b.declare(declaration{name: name, value: value, family: &likelihood, role: Observation})

@@ -30,13 +30,27 @@ func (n Node) Mean() Node { return n.Sum().Times(1 / float64(n.Len())) }
 func (n Node) Dot(other Node) Node { return n.Mul(other).Sum() }
 
 // RowSums returns the vector of the sums of a matrix's rows.
-func (n Node) RowSums() Node {
-	n = n.orMistake()
-	sums := n.Column(0)
-	for j := 1; j < n.columns; j++ {
-		sums = sums.Add(n.Column(j))
+func (n Node) RowSums() Node { return n.foldColumns(Node.Add) }
+
+// RowLogSumExp returns the vector of log Σ exp over each row of a matrix, without overflow.
+func (n Node) RowLogSumExp() Node {
+	if n = n.orMistake(); n.rank != 2 {
+		return n.refuse("%s has no rows to normalise; use LogSumExp or Softmax", n.describe())
 	}
-	return sums
+	return n.foldColumns(Node.LogAddExp)
+}
+
+// RowSoftmax returns exp(n), with each row of the matrix scaled so that it sums to 1.
+func (n Node) RowSoftmax() Node { return n.Sub(n.RowLogSumExp().AsColumn()).Exp() }
+
+// foldColumns joins a matrix's columns with an element-wise operation, so a change to one row reaches no other.
+func (n Node) foldColumns(join func(a, b Node) Node) Node {
+	n = n.orMistake()
+	result := n.Column(0)
+	for j := 1; j < n.columns; j++ {
+		result = join(result, n.Column(j))
+	}
+	return result
 }
 
 // CumSum returns the running sums of a vector's elements.
@@ -72,7 +86,7 @@ func (n Node) LogSumExp() Node {
 	})
 }
 
-// Softmax returns exp(n), scaled so that its elements sum to 1.
+// Softmax returns exp(n), scaled so that all its elements sum to 1. For each row apart, use [Node.RowSoftmax].
 func (n Node) Softmax() Node { return n.Sub(n.LogSumExp()).Exp() }
 
 func logSumExp(x []float64) float64 {
