@@ -12,8 +12,9 @@
 // distribution of counts is also [Discrete], and holds its whole numbers in float64. [Truncated] restricts either kind
 // to an interval. [OrderedLogistic] and [ProportionalHazards] are those of ordinal and survival regression.
 //
-// [Dirichlet], [Multinomial], [MultivariateNormal], [LKJ] and [LKJCholesky] are distributions of vectors and matrices.
-// They work on plain slices, with matrices stored row by row. [PolyaGamma] has only draws and moments.
+// [Dirichlet], [Multinomial], [MultivariateNormal], [LKJ], [LKJCholesky], [Wishart] and [InverseWishart] are
+// distributions of vectors and matrices. They work on plain slices, with matrices stored row by row. [PolyaGamma] has
+// only draws and moments.
 //
 // Four types describe the horseshoe prior. [Horseshoe] is the prior of a coefficient, and [Shrinkage] that of its
 // shrinkage factor. [NormalMeans] and [ShrinkagePosterior] are their exact posteriors after one normal observation.

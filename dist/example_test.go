@@ -94,3 +94,17 @@ func ExamplePolyaGamma() {
 	fmt.Printf("drawn %.1f, exact %.4f\n", sum/n, d.Mean())
 	// Output: drawn 0.6, exact 0.5776
 }
+
+// With the scale I, the mean of a draw is DF × I.
+func ExampleWishart() {
+	rng := rand.New(rand.NewPCG(1, 2))
+	d := dist.Wishart{DF: 5, Cholesky: []float64{1, 0, 0, 1}}
+	const n = 10_000
+	x, sum := make([]float64, 4), 0.0
+	for range n {
+		d.Rand(rng, x)
+		sum += x[0]
+	}
+	fmt.Printf("%.0f\n", sum/n)
+	// Output: 5
+}

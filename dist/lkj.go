@@ -57,14 +57,23 @@ func (d LKJ) Rand(rng *rand.Rand, dst []float64) {
 	if !LKJCholesky(d).fits(dst) {
 		return
 	}
-	// L Lᵀ in place: from the last entry back, each needs only what is left of L.
-	k := d.Size
+	multiplyByTranspose(dst, d.Size)
+	for i, r := range dst {
+		dst[i] = clamp(r, -1, 1)
+	}
+	for i := range d.Size {
+		dst[i*d.Size+i] = 1
+	}
+}
+
+// multiplyByTranspose replaces a k×k lower triangle L by L Lᵀ. From the last entry back, each needs only what is
+// left of L.
+func multiplyByTranspose(l []float64, k int) {
 	for i := k - 1; i >= 0; i-- {
-		for j := i - 1; j >= 0; j-- {
-			r := clamp(dot(dst[i*k:][:j+1], dst[j*k:]), -1, 1)
-			dst[i*k+j], dst[j*k+i] = r, r
+		for j := i; j >= 0; j-- {
+			product := dot(l[i*k:][:j+1], l[j*k:])
+			l[i*k+j], l[j*k+i] = product, product
 		}
-		dst[i*k+i] = 1
 	}
 }
 
@@ -142,7 +151,7 @@ func (d LKJCholesky) Rand(rng *rand.Rand, dst []float64) {
 		for j := range i {
 			row[j] = rng.NormFloat64()
 		}
-		row[i] = math.Sqrt2 * math.Exp(logGammaVariate(d.rowShape(i), rng)/2)
+		row[i] = chiVariate(2*d.rowShape(i), rng)
 		length := math.Hypot(math.Sqrt(dot(row[:i], row)), row[i])
 		for j := range row {
 			row[j] /= length

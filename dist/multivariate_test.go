@@ -175,6 +175,8 @@ func TestOffTheSupport(t *testing.T) {
 		{MultivariateNormal{[]float64{0, 0}, identity(2)}, [][]float64{{inf, 0}, {1e300, -inf}}},
 		{LKJ{2, 2}, [][]float64{{1, 0.5, 0.4, 1}, {1, 0, 0, 1 + 2e-8}, {1, 1, 1, 1}, {1, inf, inf, 1}}},
 		{LKJ{3, 1}, [][]float64{{1, 0.9, 0.9, 0.9, 1, -0.9, 0.9, -0.9, 1}}},
+		{Wishart{3, identity(2)}, [][]float64{{1, 0.5, 0.4, 1}, {1, 2, 2, 1}, {0, 0, 0, 1}, {inf, 0, 0, 1}}},
+		{InverseWishart{3, identity(2)}, [][]float64{{1, 1, 1, 1}, {-1, 0, 0, -1}, {1, inf, inf, 1}}},
 		{LKJCholesky{2, 2},
 			[][]float64{{1, 0, 0.6, -0.8}, {0.8, 0.6, 0, 1}, {1, 0, 0.6, 0.8 + 2e-8}, {1, 0, 1, 0}, {1, 0, inf, 1}}},
 	} {
@@ -213,6 +215,9 @@ func TestInvalidMultivariateParameters(t *testing.T) {
 		"Cholesky[0, 1] must be 0 above the diagonal":  MultivariateNormal{origin, []float64{1, 0.5, 0.5, 1}},
 		"Cholesky[1, 0] must be finite":                MultivariateNormal{origin, []float64{1, 0, math.Inf(1), 1}},
 		"Cholesky[1, 1] must be positive":              MultivariateNormal{origin, []float64{1, 0, 0, 0}},
+		"Wishart: the length of Cholesky must be a":    Wishart{3, origin},
+		"Wishart: DF must be finite and above 1":       Wishart{1, identity(2)},
+		"InverseWishart: Cholesky[0, 1] must be 0":     InverseWishart{3, []float64{1, 0.5, 0.5, 1}},
 		"LKJ: Size must be positive":                   LKJ{-2, 1},
 		"LKJ: Shape must be positive":                  LKJ{2, 0},
 		"LKJCholesky: Size must be positive":           LKJCholesky{0, 1},

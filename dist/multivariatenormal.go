@@ -30,9 +30,14 @@ func (d MultivariateNormal) Validate() error {
 	if len(d.Cholesky) != k*k {
 		return fmt.Errorf("%s: the length of Cholesky must be %d×%d, got %d", family, k, k, len(d.Cholesky))
 	}
+	return checkFactor(family, d.Cholesky, k)
+}
+
+// checkFactor reports the first entry that a k×k lower Cholesky factor has wrong.
+func checkFactor(family string, factor []float64, k int) error {
 	for i := range k {
-		if j, allowed := factorFault(d.Cholesky[i*k:][:k], i); j >= 0 {
-			return fmt.Errorf("%s: Cholesky[%d, %d] must be %s, got %v", family, i, j, allowed, d.Cholesky[i*k+j])
+		if j, allowed := factorFault(factor[i*k:][:k], i); j >= 0 {
+			return fmt.Errorf("%s: Cholesky[%d, %d] must be %s, got %v", family, i, j, allowed, factor[i*k+j])
 		}
 	}
 	return nil

@@ -158,3 +158,8 @@ func (h countHat) draw(rng *rand.Rand, logMass func(k float64) float64) float64 
 		}
 	}
 }
+
+// chiVariate returns the root of a chi-squared draw with df degrees of freedom.
+func chiVariate(df float64, rng *rand.Rand) float64 {
+	return math.Sqrt2 * math.Exp(logGammaVariate(df/2, rng)/2)
+}

@@ -159,18 +159,7 @@ func (n Node) Cholesky() Node {
 
 // cholesky fills l with the factor of a, or with NaN if a is not symmetric and positive definite.
 func cholesky(l, a []float64, size int) {
-	clear(l)
-	symmetric := true
-	for i := range size {
-		for j := range i {
-			below, above := a[i*size+j], a[j*size+i]
-			if below != above && !(math.Abs(below-above) <= 1e-8*math.Sqrt(a[i*size+i]*a[j*size+j])) {
-				symmetric = false
-			}
-		}
-		copy(l[i*size:], a[i*size:][:i+1])
-	}
-	if !symmetric || !(linalg.Cholesky(l, size, size) > 0) {
+	if !linalg.FactorSymmetric(l, a, size) {
 		num.Fill(l, math.NaN())
 	}
 }
