@@ -29,7 +29,8 @@ func TestRowsAndColumnsAreBroadcast(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			var b bench
-			grid, row, column := b.free(1, 2, 3, 4, 5, 6).Reshape(2, 3), b.free(10, 20, 30).T(), b.free(2, -1).AsColumn()
+			grid := b.free(1, 2, 3, 4, 5, 6).Reshape(2, 3)
+			row, column := b.free(10, 20, 30).T(), b.free(2, -1).AsColumn()
 			checkOperation(t, newSource(0), &b, func() node { return c.apply(grid, row, column) }, c.want, true)
 		})
 	}
@@ -115,9 +116,15 @@ func TestMistakesInBroadcasting(t *testing.T) {
 		"Mul: the operands are a 2 × 3 matrix and a 1 × 2 matrix": func(m *model.Builder, _, v node) {
 			m.Derive("x", v.Repeat(3).T().Mul(v.T()))
 		},
-		"AsColumn: the operand is a 1 × 2 matrix": func(m *model.Builder, _, v node) { m.Derive("x", v.T().AsColumn()) },
-		"a vector of length 2 has no rows":        func(m *model.Builder, _, v node) { m.Derive("x", v.RowSoftmax()) },
-		"used before it is declared":              func(m *model.Builder, _, _ node) { m.Derive("x", node{}.RowSoftmax()) },
+		"AsColumn: the operand is a 1 × 2 matrix": func(m *model.Builder, _, v node) {
+			m.Derive("x", v.T().AsColumn())
+		},
+		"a vector of length 2 has no rows": func(m *model.Builder, _, v node) {
+			m.Derive("x", v.RowSoftmax())
+		},
+		"used before it is declared": func(m *model.Builder, _, _ node) {
+			m.Derive("x", node{}.RowSoftmax())
+		},
 		"Normal's mean is a 1 × 2 matrix, not a 2 × 3 matrix": func(m *model.Builder, _, v node) {
 			m.Mat("x", 2, 3, model.Normal(v.T(), 1))
 		},

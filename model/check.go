@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"github.com/farrier/farrier/internal/graph"
+	"github.com/farrier/farrier/internal/linalg"
 	"github.com/farrier/farrier/internal/num"
 	"github.com/farrier/farrier/internal/vec"
 )
@@ -80,10 +81,19 @@ func (n Node) takesNaN() bool {
 func (d declaration) problems() []error {
 	f := *d.family
 	switch {
-	case f.domain == Correlation && d.role == Prior && !d.value.broken && d.value.shape != f.draw:
+	case (f.domain == Correlation || f.domain == PositiveDefinite) && d.role == Prior && !f.broken() &&
+		!d.value.broken && d.value.shape != f.draw:
 		f = f.refuse("%s is the prior of %s, not of %s", f.kind, f.draw.describe(), d.value.describe())
+	case f.domain == Semicontinuous && d.role == Prior && !f.simulable:
+		f = f.refuse("%s can be the prior of a variable only if it can be simulated", f.kind)
 	case f.kind == graph.KindWeighted && d.role == Prior:
 		f = f.refuse("Weighted can only be the likelihood of data that are not missing")
+	}
+	for _, param := range f.params {
+		if k := slices.IndexFunc(param.variables, func(v Node) bool { return v.domain == Semicontinuous }); k >= 0 {
+			f = f.refuse("it depends on %s, which no kernel can move between 0 and other values; "+
+				"write that as the product of a Bernoulli variable and a continuous one", param.variables[k].name)
+		}
 	}
 	if _, problems := f.check(d.value, false); problems != nil || f.broken() {
 		return problems
@@ -216,12 +226,24 @@ func (f Family) checkData(data []float64) error {
 	switch {
 	case f.kind == graph.KindMultinomial && f.params[0].op == graph.OpConst:
 		sums = f.params[0]
+	case f.domain == PositiveDefinite:
+		return f.checkCovariances(data)
 	case f.domain != Simplex:
 		return nil
 	}
 	for i := range len(data) / f.draw.size {
 		if sum, want := vec.Sum(row(data, f.draw.size, i)), at(sums.values, i); math.Abs(sum-want) > 1e-8 {
 			return fmt.Errorf("observation %d sums to %v, but %s needs %v", i, sum, f.kind, want)
+		}
+	}
+	return nil
+}
+
+func (f Family) checkCovariances(data []float64) error {
+	factor := make([]float64, f.draw.size)
+	for i := range len(data) / f.draw.size {
+		if !linalg.FactorSymmetric(factor, row(data, f.draw.size, i), f.draw.columns) {
+			return fmt.Errorf("observation %d is not symmetric and positive definite, as %s needs", i, f.kind)
 		}
 	}
 	return nil

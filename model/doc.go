@@ -21,8 +21,9 @@
 //
 // A [Node] is a scalar, a vector or a matrix in the model: a constant, a variable, or an expression in other nodes.
 // Its methods build expressions from element-wise functions, selections, sums and matrix algebra, and [Recur] builds a
-// sequence step by step. Wherever a vector is expected, a scalar stands for every element. Positions and categories
-// count from 0, and the elements of a matrix run row by row.
+// sequence step by step. Wherever a vector is expected, a scalar stands for every element. In an element-wise
+// operation, a matrix of one row or one column stands for every row or column; see [Node.AsColumn]. Positions and
+// categories count from 0, and the elements of a matrix run row by row.
 //
 // # Families
 //
@@ -30,8 +31,9 @@
 // parameter may be a number, a slice, a matrix or a node. If the variables put a parameter out of its range, the
 // density is NaN and samplers reject the point.
 //
-// [Truncated], [Mixture], [Ordered] and [Weighted] make one family from others. [Horseshoe] is a sparse prior that
-// declares its own scale variables. [Family.LogDensity] gives a family's log density as a node.
+// [Truncated], [Mixture], [HiddenMarkov], [ZeroInflated], [Hurdle], [Ordered] and [Weighted] make one family from
+// others. [Horseshoe] is a sparse prior that declares its own scale variables. [Family.LogDensity] gives a family's log
+// density as a node.
 //
 // [Custom] makes a family of your own, and [Map] and [Call] apply a function of your own. Derivatives are optional.
 // With them the default plan can use NUTS.

@@ -50,11 +50,13 @@ type Domain int
 
 // The domains.
 const (
-	Reals       Domain = iota // real numbers
-	Integers                  // whole numbers
-	Increasing                // a vector in strictly increasing order
-	Simplex                   // rows that are positive and sum to 1
-	Correlation               // a correlation matrix
+	Reals            Domain = iota // real numbers
+	Integers                       // whole numbers
+	Increasing                     // a vector in strictly increasing order
+	Simplex                        // rows that are positive and sum to 1
+	Correlation                    // a correlation matrix
+	PositiveDefinite               // a covariance matrix
+	Semicontinuous                 // real numbers, of which 0 has a probability of its own
 )
 
 // A density does a family's arithmetic on one draw. Its functions take a point v, which holds the draw and then each
@@ -74,6 +76,9 @@ type density struct {
 	// any log density that is not finite, and the caller evaluates the block again one draw at a time.
 	batch func(*block)
 	whole wholeFunc // takes the place of batch if a parameter is a vector
+
+	// If set, these serve State.LogLikelihoods and State.StateProbabilities.
+	pointwise, memberships appendFunc
 }
 
 // A partialsFunc sets d to the derivatives of the log density at the point v. It may skip those not wanted.
@@ -173,6 +178,9 @@ func (f Family) refuse(format string, a ...any) Family {
 func (f Family) broken() bool {
 	return f.ownMistake() != nil || slices.ContainsFunc(f.params, func(n Node) bool { return n.broken })
 }
+
+// improper reports whether f's density is not known to integrate to 1.
+func (f Family) improper() bool { return !f.simulable && f.base != graph.KindCustom }
 
 // ownMistake returns what is wrong with f apart from its parameters. The zero Family is a mistake.
 func (f Family) ownMistake() error {

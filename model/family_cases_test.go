@@ -134,7 +134,8 @@ type otherCase struct {
 	// A count family has some draws. For another, within is a prior with its support.
 	draws  [][]float64
 	within func(p []node) model.Family
-	width  int // 0 for single numbers
+	width  int  // 0 for single numbers
+	square bool // a draw is a 4 × 4 matrix
 }
 
 func scalars(m *model.Builder, name string, rows int, prior model.Family) node {
@@ -195,6 +196,20 @@ func declareMultinormal(m *model.Builder, rows int) (model.Family, []node) {
 	return model.MultivariateNormal(mean, covariance), []node{mean, covariance}
 }
 
+func wishartCase(kind model.Kind, family func(df, scale node) model.Family, want wishartDensity) otherCase {
+	return otherCase{
+		name: string(kind), kind: kind, width: 16, square: true, within: always(model.Wishart(4, model.Identity(4))),
+		declare: func(m *model.Builder, _ int) (model.Family, []node) {
+			df := m.Var("df", model.Truncated(model.Flat(), 3, inf))
+			scale := m.Mat("scale", 4, 4, model.Wishart(4, model.Identity(4)))
+			return family(df, scale), []node{df, scale.Cholesky()}
+		},
+		want: func(x []float64, p [][]float64) float64 { return want(dist.Wishart{DF: p[0][0], Cholesky: p[1]}, x) },
+	}
+}
+
+type wishartDensity func(d dist.Wishart, x []float64) float64
+
 func logGamma(x float64) float64 { return math.Log(math.Gamma(x)) }
 
 func logistic(x float64) float64 { return 1 / (1 + math.Exp(-x)) }
@@ -206,6 +221,28 @@ var otherCases = []otherCase{
 	improperCase(graph.KindTruncated, model.Truncated(model.LogFlat(), 2, 5), func(x float64) float64 {
 		return -math.Log(x)
 	}),
+	wishartCase("Wishart", model.Wishart, dist.Wishart.LogDensity),
+	wishartCase("InverseWishart", model.InverseWishart, func(d dist.Wishart, x []float64) float64 {
+		return dist.InverseWishart(d).LogDensity(x)
+	}),
+	{
+		name: "HiddenMarkov", kind: "HiddenMarkov", width: 2, within: always(model.Flat()),
+		declare: func(m *model.Builder, rows int) (model.Family, []node) {
+			flat := model.Dirichlet([]int{1, 1})
+			initial, mean := vectors(m, "initial", rows, 2, flat), vectors(m, "mean", rows, 2, model.Flat())
+			transitions := m.Mat("transitions", 2, 2, flat)
+			return model.HiddenMarkov(2, initial, transitions, model.Normal(mean, 1), model.Normal(0, 1)),
+				[]node{initial, mean, transitions.Flatten().Repeat(max(1, rows))}
+		},
+		want: func(x []float64, p [][]float64) float64 {
+			sum := 0.0
+			for path, transition := range p[2] {
+				first, second := x[0]-indicator(path/2 == 0)*p[1][0], x[1]-indicator(path%2 == 0)*p[1][1]
+				sum += p[0][path/2] * transition * math.Exp(-(first*first+second*second)/2) / (2 * math.Pi)
+			}
+			return math.Log(sum)
+		},
+	},
 	paretoCase("Custom", pareto{}),
 	paretoCase("Custom with a gradient", smoothPareto{}),
 	{
@@ -304,7 +341,7 @@ var otherCases = []otherCase{
 		},
 	},
 	{
-		name: "LKJ", kind: graph.KindLKJ, width: 16, within: always(model.LKJ(4, 1)),
+		name: "LKJ", kind: graph.KindLKJ, width: 16, square: true, within: always(model.LKJ(4, 1)),
 		declare: func(m *model.Builder, _ int) (model.Family, []node) {
 			shape := m.Var("shape", model.FlatPositive())
 			return model.LKJ(4, shape), []node{shape}

@@ -228,6 +228,9 @@ var arrangements = []struct {
 	{"truncated mixture", graph.KindTruncated, truncateMixture, asPrior, 3},
 	{"weighted", graph.KindWeighted, weigh(unwrapped), asData, 257},
 	{"weighted mixture node", graph.KindLogDensity, weigh(mix), asNode, 7},
+	{"zero-inflated", "ZeroInflated", addZeros(false), asData, 7},
+	{"hurdle", "Hurdle", addZeros(true), asData, 257},
+	{"weighted hurdle", graph.KindWeighted, weigh(addZeros(true)), asData, 7},
 	{"ordered", graph.KindOrdered, order, asPrior, 7},
 }
 
@@ -278,7 +281,7 @@ func TestOtherDensitiesAndGradients(t *testing.T) {
 		s := newSource(k)
 		for _, n := range []int{1, 7, 40} {
 			for _, rows := range []int{0, n} {
-				if n > 1 && c.kind == graph.KindLKJ {
+				if n > 1 && c.square {
 					continue
 				}
 				t.Run(fmt.Sprintf("%s/%d/%d/factor", c.name, n, rows), func(t *testing.T) {
@@ -314,7 +317,7 @@ func (c otherCase) check(t *testing.T, s source, n, rows int, throughNode bool) 
 		if !throughNode {
 			m.Observe("x", data, family)
 		}
-	case c.kind == graph.KindLKJ:
+	case c.square:
 		x = m.Mat("x", 4, 4, prior)
 	case c.width > 0:
 		x = m.Mat("x", n, width, prior)

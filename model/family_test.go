@@ -50,6 +50,14 @@ func TestCompositeDensitiesSumToOneAndMatchTheirDraws(t *testing.T) {
 		"zero-inflated":      inflated,
 		"zero-truncated":     model.Truncated(model.Poisson(1.5), 1, inf),
 		"fractional bounds":  model.Truncated(inflated, -0.5, 4.5),
+		"inflated":           model.ZeroInflated(0.3, model.NegativeBinomial(3, 5)),
+		"inflated and cut":   model.Truncated(model.ZeroInflated(0.3, model.DiscreteUniform(-3, 5)), -2, 2),
+		"inflated apart":     model.ZeroInflated(0.3, model.DiscreteUniform(2, 5)),
+		"hurdle":             model.Hurdle(0.1, model.Poisson(0.8)),
+		"high hurdle":        model.Hurdle(0.5, model.Poisson(1e-9)),
+		"hurdle, both signs": model.Hurdle(0.6, model.DiscreteUniform(-3, 1)),
+		"hurdle and cut":     model.Truncated(model.Hurdle(0.4, model.Poisson(2)), 0, 3),
+		"custom hurdle":      model.Hurdle(0.2, model.CustomDiscrete(simulatedGeometric{}, model.Const(0.6))),
 		"one count":          model.Truncated(model.Binomial(9, 0.2), 3, 3),
 		"categorical":        model.Categorical([]int{1, 0, 5, 2}),
 		"categorical logit":  model.CategoricalLogit([]int{1, -1, 2}),
@@ -84,7 +92,8 @@ func TestCompositeDensitiesSumToOneAndMatchTheirDraws(t *testing.T) {
 func TestDrawsOfVectorsHaveTheRightMoments(t *testing.T) {
 	first := func(x []float64) float64 { return x[0] }
 	product := func(x []float64) float64 { return x[0] * x[1] }
-	normal := model.MultivariateNormal([]int{1, 2}, [][]float64{{2, -1}, {-1, 3}})
+	scale := [][]float64{{2, -1}, {-1, 3}}
+	normal := model.MultivariateNormal([]int{1, 2}, scale)
 	for name, c := range map[string]struct {
 		family        model.Family
 		rows, columns int
@@ -97,6 +106,8 @@ func TestDrawsOfVectorsHaveTheRightMoments(t *testing.T) {
 		"mixture": {model.Mixture([]int{1, 3}, normal, model.MultivariateNormal(5, model.Identity(2))),
 			1, 2, first, 4},
 		"LKJ":     {model.LKJ(3, 2), 3, 3, func(x []float64) float64 { return x[5] * x[5] }, 1.0 / (2*2 + 3 - 1)},
+		"Wishart": {model.Wishart(5, scale), 2, 2, first, 5 * 2},
+		"inverse": {model.InverseWishart(13, scale), 2, 2, first, 2.0 / (13 - 2 - 1)},
 		"ordered": {model.Ordered(model.Uniform(0, 1)), 0, 3, first, 0.25},
 		// Given X < Y, the first is the smaller of two exponentials.
 		"ordered unlike": {model.Ordered(model.Exponential([]int{1, 3})), 0, 2, first, 0.25},

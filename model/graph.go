@@ -47,7 +47,7 @@ type Factor struct {
 	Name   string
 	Role   Role
 	Kind   Kind
-	Base   Kind // of the family that a Truncated, Censored, Ordered or Weighted one is made from; otherwise Kind
+	Base   Kind // of the one family that this is made from, as a Truncated or Weighted one is; otherwise Kind
 	Domain Domain
 
 	Value        Node   // a variable, or a constant: the data, or zeros for a Term
@@ -250,7 +250,8 @@ func (g *Graph) CheckSmooth(v Node, together []Node) error {
 
 // Fingerprint returns digests of the graph's structure and of its constants, which
 // include the data. They are comparable within one release of this package. They do
-// not see into a [Function] or a [Distribution], or the families inside a [Mixture].
+// not see into a [Function] or a [Distribution], or the families inside a [Mixture]
+// or a [HiddenMarkov].
 func (g *Graph) Fingerprint() (structure, constants string) { return g.fingerprint() }
 
 func (g *Graph) digest() (structure, constants string) {

@@ -106,7 +106,9 @@ func (b *bench) start(t *testing.T) (*model.Graph, *model.State) {
 }
 
 func continuousVariables(g *model.Graph) []model.Node {
-	return slices.DeleteFunc(g.Variables(), func(v model.Node) bool { return g.Prior(v).Domain == model.Integers })
+	return slices.DeleteFunc(g.Variables(), func(v model.Node) bool {
+		return g.Prior(v).Domain == model.Integers || g.Prior(v).Domain == model.Semicontinuous
+	})
 }
 
 func valuesOf(state *model.State, variables []model.Node) (values []float64) {

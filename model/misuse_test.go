@@ -134,6 +134,14 @@ func (f *fumbler) family() model.Family {
 			return oneOf(f.source, model.Custom, model.CustomDiscrete)(d, p(), p())
 		},
 		func() model.Family { return model.Truncated(f.family(), p(), p()) },
+		func() model.Family { return oneOf(f.source, model.Wishart[node, node], model.InverseWishart)(p(), p()) },
+		func() model.Family { return oneOf(f.source, model.ZeroInflated[node], model.Hurdle)(p(), f.family()) },
+		func() model.Family {
+			initial := oneOf(f.source, p(), model.Const([]int{1, 0}), model.Const([]float64{0.5, 0.5}))
+			transitions := oneOf(f.source, p(), model.Identity(2), initial.Repeat(2))
+			states := []model.Family{f.family(), oneOf(f.source, f.family(), model.Normal(0, 1))}
+			return model.HiddenMarkov(f.count(), initial, transitions, states[:oneOf(f.source, 0, 1, 2, 2, 2)]...)
+		},
 		func() model.Family { return model.Ordered(f.family()) },
 		func() model.Family { return model.Weighted(f.family(), f.data()) },
 		func() model.Family {

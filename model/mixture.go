@@ -12,8 +12,7 @@ import (
 )
 
 // Mixture draws from component k with probability weights[k] divided by their
-// sum. The choice is summed out, so it needs no variable. Poisson(0) is always
-// 0, which makes it the first component of a zero-inflated count.
+// sum. The choice is summed out, so it needs no variable.
 func Mixture[W Arg](weights W, components ...Family) Family {
 	w := Const(weights)
 	components = slices.Clone(components)
@@ -51,15 +50,15 @@ func Mixture[W Arg](weights W, components ...Family) Family {
 func (f Family) mixIn(c Family, first bool) Family {
 	switch {
 	case c.ownMistake() != nil:
-		return f.refuse("a component of Mixture: %w", c.ownMistake())
-	case c.domain == Increasing || c.kind == graph.KindWeighted || !c.simulable && c.kind != graph.KindCustom:
-		return f.refuse("%s cannot be a component of Mixture", c.kind)
+		return f.refuse("a component of %s: %w", f.kind, c.ownMistake())
+	case c.domain == Increasing || c.kind == graph.KindWeighted || c.improper():
+		return f.refuse("%s cannot be a component of %s", c.kind, f.kind)
 	case first:
 		f.draw, f.domain, f.lower, f.upper = c.draw, c.domain, c.lower, c.upper
 	case f.broken(): // the size of a draw may not be known
 	case c.draw != f.draw || c.domain != f.domain:
-		return f.refuse("Mixture's components must draw values of one sort: " +
-			"all counts, all continuous, or vectors of one length")
+		return f.refuse("%s's components must draw values of one sort: "+
+			"all counts, all continuous, or vectors of one length", f.kind)
 	default:
 		same := func(a, b Node) bool { return a == b || a.op == graph.OpConst && slices.Equal(a.values, b.values) }
 		f.nonsmoothValue = f.nonsmoothValue || !same(f.lower, c.lower) || !same(f.upper, c.upper)
@@ -91,6 +90,7 @@ func mixtureDensity(families []Family) density {
 	d := density{
 		logDensity: m.logDensity, partials: m.partials, simulate: m.simulate,
 		logProbability: m.logProbability, simulateBetween: m.simulateBetween, batch: m.batch,
+		memberships: m.memberships,
 	}
 	start := m.width + len(families)
 	for _, f := range families {
@@ -121,10 +121,8 @@ func (m *mixture) logDensity(v []float64) float64 {
 	return m.logWeightedSum(v, func(c *component) float64 { return c.logDensity(c.point) })
 }
 
-// partials averages the components' partials, weighted by the posterior probability of each component.
-func (m *mixture) partials(d, v []float64, wanted []bool) {
-	weights := v[m.width:][:len(m.terms)]
-	total := vec.Sum(weights)
+// posterior returns the probability of each component given the draw.
+func (m *mixture) posterior(v []float64) []float64 {
 	m.logDensity(v)
 	// Far in the tails the terms are huge, and only their differences keep the shares' sum at 1.
 	largest := slices.Max(m.terms)
@@ -132,9 +130,21 @@ func (m *mixture) partials(d, v []float64, wanted []bool) {
 		m.terms[k] = math.Exp(term - largest)
 	}
 	sum := vec.Sum(m.terms)
+	for k := range m.terms {
+		m.terms[k] /= sum
+	}
+	return m.terms
+}
+
+func (m *mixture) memberships(dst, v []float64) []float64 { return append(dst, m.posterior(v)...) }
+
+// partials averages the components' partials, weighted by the posterior probability of each component.
+func (m *mixture) partials(d, v []float64, wanted []bool) {
+	weights := v[m.width:][:len(m.terms)]
+	total := vec.Sum(weights)
 	clear(d)
-	for k := range m.components {
-		c, share := &m.components[k], m.terms[k]/sum
+	for k, share := range m.posterior(v) {
+		c := &m.components[k]
 		d[m.width+k] = chainRule(share, 1/weights[k]) - 1/total
 		if share == 0 {
 			continue

@@ -150,6 +150,9 @@ func (b *Builder) ObserveLinear(name string, n int, factor *mat.Dense, intercept
 
 // AddLogDensity adds the sum of a node's elements to the model's log density.
 // A model with such a term cannot be simulated from.
+//
+// For cross-validation, each element is the log likelihood of one observation
+// given the others. So give a likelihood by observation, and not as its sum.
 func (b *Builder) AddLogDensity(name string, logDensity Node) {
 	term := logDensity.orMistake()
 	f := termFamily(term)

@@ -34,7 +34,8 @@ func (n Node) RowSums() Node { return n.foldColumns(Node.Add) }
 
 // RowLogSumExp returns the vector of log Σ exp over each row of a matrix, without overflow.
 func (n Node) RowLogSumExp() Node {
-	if n = n.orMistake(); n.rank != 2 {
+	n = n.orMistake()
+	if n.rank != 2 {
 		return n.refuse("%s has no rows to normalise; use LogSumExp or Softmax", n.describe())
 	}
 	return n.foldColumns(Node.LogAddExp)

@@ -11,8 +11,8 @@ import (
 	"github.com/farrier/farrier/internal/num"
 )
 
-// maxOrderingTries bounds the rejection sampling of an increasing vector.
-const maxOrderingTries = 100_000
+// maxRejections bounds rejection sampling, such as that of an increasing vector.
+const maxRejections = 100_000
 
 // Draw fills dst with a simulation of the factor's value, given its parameters,
 // and leaves the state as it is. It gives NaN where it cannot: for an improper
@@ -31,7 +31,7 @@ func (s *State) Draw(dst []float64, rng *rand.Rand, f *Factor) {
 		slices.Sort(dst)
 		return
 	}
-	for try := 0; try < maxOrderingTries && !increasing(dst) && !slices.ContainsFunc(dst, math.IsNaN); try++ {
+	for try := 0; try < maxRejections && !increasing(dst) && !slices.ContainsFunc(dst, math.IsNaN); try++ {
 		density.draw(rng, dst)
 	}
 	if !increasing(dst) {

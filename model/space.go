@@ -55,6 +55,9 @@ func (g *Graph) Space(variables ...Node) (*Space, error) {
 			if f.Domain == Integers {
 				return nil, fmt.Errorf("%s is discrete", f.Name)
 			}
+			if f.Domain == Semicontinuous {
+				return nil, fmt.Errorf("%s can be exactly 0, so it is not continuous", f.Name)
+			}
 			t := r.reparameterise(f)
 			r.replaced[t.variable] = t.value
 			r.declarations = append(r.declarations, declaration{value: t.value}, declaration{value: t.inverse})

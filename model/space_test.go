@@ -50,6 +50,16 @@ var spaceCases = map[string]func(m *model.Builder, at, scale node) node{
 	"simplices": func(m *model.Builder, _, s node) node { return m.Mat("x", 3, 2, model.Dirichlet(s.Repeat(2))) },
 	"LKJ 2":     func(m *model.Builder, _, s node) node { return m.Mat("x", 2, 2, model.LKJ(2, s)) },
 	"LKJ 4":     func(m *model.Builder, _, s node) node { return m.Mat("x", 4, 4, model.LKJ(4, s)) },
+	"Wishart": func(m *model.Builder, _, s node) node {
+		return m.Mat("x", 2, 2, model.Wishart(s.Plus(1), model.Identity(2)))
+	},
+	"inverse Wishart": func(m *model.Builder, _, s node) node {
+		return m.Mat("x", 4, 4, model.InverseWishart(6, model.Identity(4).Plus(0.5).Mul(s)))
+	},
+	"hidden Markov": func(m *model.Builder, at, s node) node {
+		return m.Vec("x", 7, model.HiddenMarkov(7, []int{1, 0}, [][]float64{{0.6, 0.4}, {0.1, 0.9}},
+			model.LogNormal(at, 1), model.Exponential(s)))
+	},
 
 	"centred Normal": func(m *model.Builder, at, s node) node { return m.Vec("x", 7, model.Normal(at, s)) },
 	"centred matrix": func(m *model.Builder, at, s node) node {
@@ -89,7 +99,8 @@ func freeValues(g *model.Graph, state *model.State, variables []node) (values []
 		for i, x := range state.Values(v) {
 			prior := g.Prior(v)
 			if prior.Domain == model.Simplex && i%prior.Width == 0 ||
-				prior.Domain == model.Correlation && i%columns >= i/columns {
+				prior.Domain == model.Correlation && i%columns >= i/columns ||
+				prior.Domain == model.PositiveDefinite && i%columns > i/columns {
 				continue
 			}
 			values = append(values, x)

@@ -22,6 +22,8 @@ func (r *rewriter) reparameterise(f *Factor) transform {
 		t.value, t.inverse = r.simplex(v, f.Width)
 	case Correlation:
 		t.value, t.inverse = r.correlation(v)
+	case PositiveDefinite:
+		t.value, t.inverse = r.covariance(v)
 	case Increasing:
 		t.value = r.increasing(extend(r.coordinates, v.shape), prior.lower.flat(), prior.upper.flat())
 		t.inverse = between(opUnconstrain, v, floors(v, f.Lower), f.Upper)
@@ -129,4 +131,14 @@ func (r *rewriter) correlation(v Node) (value, inverse Node) {
 	factor := v.Cholesky()
 	ratios := factor.Div(factor.Square().MatMul(ones).Sqrt()).Flatten().Index(below)
 	return half.Add(half.T()).Add(Identity(size)), elementwise(opAsinh, ratios)
+}
+
+// covariance gives a covariance matrix the logarithms of its standard deviations as coordinates, and then those of its
+// correlation matrix. So a change of units only shifts coordinates. The Jacobian is that of the correlations times a
+// multiple of Π sd^(K + 1) (Barnard, McCulloch and Meng 2000).
+func (r *rewriter) covariance(v Node) (value, inverse Node) {
+	logSD := extend(r.coordinates, vector(v.columns))
+	r.addJacobian(logSD.Times(float64(v.columns + 1)))
+	correlation, rest := r.correlation(v) // whose inverse does not depend on the lengths of the factor's rows
+	return Covariance(logSD.Exp(), correlation), Concat(v.Diagonal().Log().Times(0.5), rest)
 }

@@ -114,7 +114,7 @@ func newIntervalMass(f Family) *intervalMass {
 		last:   slices.Repeat([]float64{math.NaN()}, size),
 		slopes: make([]float64, size), slopesWanted: make([]bool, size),
 	}
-	if f.kind == graph.KindTruncated || f.kind == graph.KindMixture {
+	if slices.Contains([]Kind{graph.KindTruncated, graph.KindMixture, kindZeroInflated, kindHurdle}, f.kind) {
 		l.rules = nil // their quantiles do not move as those of their parts do
 	}
 	return l
