@@ -2,6 +2,7 @@ package sampler
 
 import (
 	"fmt"
+	"slices"
 
 	"github.com/farrier/farrier/internal/markov"
 	"github.com/farrier/farrier/internal/num"
@@ -19,6 +20,9 @@ func (t *Trace) Predict(name string, seed uint64) ([][][]float64, error) {
 	if err != nil {
 		return nil, err
 	}
+	if f.Role == model.Term {
+		return nil, fmt.Errorf("%s is an added log density, so it cannot be simulated", name)
+	}
 	rng := markov.NewRand(seed, 0) // no chain has this number
 	values, err := t.eachDraw(f, f.Value.Len(), func(dst []float64, state *model.State) { state.Draw(dst, rng, f) })
 	if err == nil && t.Draws() > 0 && !num.Finite(values[0][0][0]) {
@@ -29,26 +33,59 @@ func (t *Trace) Predict(name string, seed uint64) ([][][]float64, error) {
 
 // LogLikelihood returns the log likelihood of each of the named observations
 // at each draw, laid out as [Trace.Predict]'s values are. A vector drawn from a
-// multivariate family is one observation.
+// multivariate family is one observation. Each time in a [model.HiddenMarkov]
+// series is one too, and its likelihood is given the rest of the series.
+//
+// The name may also be that of a term from [model.Builder.AddLogDensity], whose
+// elements are then the observations.
 func (t *Trace) LogLikelihood(name string) ([][][]float64, error) {
 	f, err := t.observation(name)
 	if err != nil {
 		return nil, err
 	}
-	return t.eachDraw(f, f.Count, func(dst []float64, state *model.State) { state.LogDensities(dst, f) })
+	imputed := func(v model.Node) bool { return v.Name() == name+"_missing" }
+	if f.Role == model.Term && slices.ContainsFunc(f.Parents(), imputed) {
+		return nil, fmt.Errorf("%s cannot be cross-validated: its likelihood includes its imputed values", name)
+	}
+	return t.describe(f, (*model.State).LogLikelihoods)
+}
+
+// StateProbabilities returns the probability that each of the named observations
+// came from each state of its [model.HiddenMarkov] family, or each component of
+// its [model.Mixture], at each draw. With K states, those of observation i and
+// state k are at position i×K + k, and are laid out as [Trace.Column]'s values
+// are. Their mean is the posterior probability of that state.
+func (t *Trace) StateProbabilities(name string) ([][][]float64, error) {
+	f, err := t.observation(name)
+	if err != nil {
+		return nil, err
+	}
+	values, err := t.describe(f, (*model.State).StateProbabilities)
+	if err == nil && len(values) == 0 {
+		return nil, fmt.Errorf("%s has no hidden states: it is %s, not HiddenMarkov or Mixture", name, f.Kind)
+	}
+	return values, err
 }
 
 func (t *Trace) observation(name string) (*model.Factor, error) {
 	for _, f := range t.graph.Factors() {
 		switch {
 		case f.Name != name:
-		case f.Role == model.Observation:
+		case f.Role == model.Observation, f.Role == model.Term:
 			return f, nil
 		case f.Role == model.Statistics:
 			return nil, fmt.Errorf("only the sufficient statistics of %s are known, not its rows", name)
 		}
 	}
 	return nil, fmt.Errorf("the model has no observations called %q", name)
+}
+
+// describe is eachDraw for a method that appends its values, and as many at any state.
+func (t *Trace) describe(
+	f *model.Factor, method func(*model.State, []float64, *model.Factor) []float64,
+) ([][][]float64, error) {
+	width := len(method(t.graph.NewState(), nil, f))
+	return t.eachDraw(f, width, func(dst []float64, state *model.State) { method(state, dst[:0], f) })
 }
 
 // eachDraw computes some values at each draw, and returns them by position, chain and draw.

@@ -1,6 +1,7 @@
 package sampler
 
 import (
+	"math"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -61,4 +62,35 @@ func TestPredictionsSayWhatTheyLack(t *testing.T) {
 		_, err := trace.Predict(name, 1)
 		assert.ErrorContains(t, err, want)
 	}
+}
+
+func TestAddedTermsHavePointwiseLogLikelihoods(t *testing.T) {
+	y := []float64{1, 2, 4}
+	trace, err := assign(t, func(m *model.Builder) []Override {
+		a := m.Var("a", model.Normal(0, 1))
+		m.AddLogDensity("normal", model.Normal(a, 2).LogDensity(model.Const(y)))
+		m.AddLogDensity("laplace", model.Const(y).Sub(a).Abs().Neg())
+		m.Impute("pairs", []float64{1, math.NaN()}, model.MultivariateNormal(a, model.Identity(2)))
+		return nil
+	}).Run(t.Context(), Config{Seed: *seed})
+	require.NoError(t, err)
+	for name, want := range map[string]func(y, a float64) float64{
+		"normal":  func(y, a float64) float64 { return dist.Normal{Location: a, Scale: 2}.LogDensity(y) },
+		"laplace": func(y, a float64) float64 { return -math.Abs(y - a) },
+	} {
+		got, err := trace.LogLikelihood(name)
+		require.NoError(t, err)
+		require.Len(t, got, len(y))
+		for row := range y {
+			for i, a := range column(t, trace, "a")[1] {
+				require.InDelta(t, want(y[row], a), got[row][1][i], 1e-12, name)
+			}
+		}
+		_, err = trace.Predict(name, 1)
+		assert.ErrorContains(t, err, "is an added log density, so it cannot be simulated")
+	}
+	_, err = trace.LogLikelihood("pairs")
+	assert.ErrorContains(t, err, "includes its imputed values")
+	_, err = trace.StateProbabilities("normal")
+	assert.ErrorContains(t, err, "normal has no hidden states")
 }
