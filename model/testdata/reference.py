@@ -106,9 +106,9 @@ CASES = {
             stats.multivariate_normal([1, 1, 1]).logpdf,
         ],
     ),
-    # The third value makes the first state underflow, and the fourth then needs it.
+    # The third value makes the first state underflow, and the next four make it the likeliest.
     "Markov one way": series(
-        [-2, 0, 200, -300, -2, -1, 0.3, 4],
+        [-2, 0, 200, -60, -60, -60, -60, 0.3],
         [1, 0, 0],
         ONE_WAY,
         [stats.norm(mean).logpdf for mean in [-2, 0, 3]],
