@@ -140,11 +140,19 @@ func (p Product) Value(state *model.State, i int) float64 {
 	return value
 }
 
+// Constrained reports whether the elements of a continuous variable in the domain can move only together.
+func Constrained(domain model.Domain) bool {
+	return domain == model.Simplex || domain == model.Correlation || domain == model.PositiveDefinite
+}
+
 // CheckElementwise proves that one element of v can change while the others are held fixed.
 func CheckElementwise(g *model.Graph, v model.Node) error {
 	prior := g.Prior(v)
 	counts := prior.Domain == model.Integers && prior.Width > 1 // they have a fixed sum
-	if counts || prior.Domain == model.Simplex || prior.Domain == model.Correlation {
+	if prior.Domain == model.Semicontinuous {
+		return fmt.Errorf("%s can be exactly 0 under its %s prior, so it can only be simulated", v.Name(), prior.Kind)
+	}
+	if counts || Constrained(prior.Domain) {
 		return fmt.Errorf("the elements of %s cannot move alone under its %s prior", v.Name(), prior.Kind)
 	}
 	return nil

@@ -66,7 +66,7 @@ func (c *Chain) scatter(v model.Node, attempt int) []float64 {
 	if attempt >= 20 {
 		radius *= float64(int(1) << (attempt / 10))
 	}
-	if prior.Domain == model.Simplex || prior.Domain == model.Correlation {
+	if kernel.Constrained(prior.Domain) {
 		return c.scatterJointly(v)
 	}
 	fromPrior := attempt%2 == 0 && (attempt >= 20 || prior.Domain == model.Integers)
