@@ -54,6 +54,8 @@ type node struct {
 	ordinal   int        // OpVariable: its place among the builder's variables
 	domain    Domain     // OpVariable
 
+	ode *odeProblem // ODE, which also has a tape
+
 	// Making a node never fails. A mistake is kept in the node, and Build reports it.
 	mistake error // set on the node where the mistake was made
 	broken  bool  // this node or one below it has a mistake, so its shape means nothing

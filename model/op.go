@@ -27,6 +27,7 @@ type frame struct {
 
 	scratch []float64
 	density *densityEvaluator // for a node that has a family
+	ode     *odeSystem        // for an ODE
 }
 
 func (n *node) newFrame(args [][]float64) frame {
@@ -36,6 +37,9 @@ func (n *node) newFrame(args [][]float64) frame {
 	}
 	if n.family != nil {
 		f.density = n.family.newEvaluator(args, n.size)
+	}
+	if n.ode != nil {
+		f.ode = n.ode.newSystem()
 	}
 	return f
 }

@@ -42,7 +42,8 @@ func fuse(build func() Node) Node {
 	if whole.broken || whole.op == graph.OpConst {
 		return whole
 	}
-	t := trace(whole, before)
+	t := newTracer(before)
+	t.trace(whole)
 	if slices.ContainsFunc(t.registers, math.IsNaN) {
 		return whole // so that Build can find the operation that was given NaN
 	}
@@ -55,84 +56,4 @@ func fuse(build func() Node) Node {
 		n.scratch = slices.Concat(t.registers, t.registers)
 		return nil
 	})
-}
-
-// A tape is a program on single numbers, without branches or loops, which runs forward for values and backward for
-// derivatives. It keeps each number in a register of its own.
-type tape struct {
-	registers    []float64 // the value of each constant, and 0 for the rest
-	isConstant   []bool    // by register
-	loads        []load
-	instructions []instruction
-	outputs      []int32
-}
-
-// A load copies an element of an operand to a register.
-type load struct{ register, operand, element int32 }
-
-type expression struct {
-	*formula
-	a, b, c int32
-}
-
-type instruction struct {
-	expression
-	register int32
-}
-
-var addition, subtraction, multiplication = formulas[graph.OpAdd], formulas[graph.OpSub], formulas[graph.OpMul]
-
-// forward runs the tape. The first half of the scratch space holds the registers.
-func (t *tape) forward(f *frame) {
-	r := f.scratch
-	for _, l := range t.loads {
-		r[l.register] = f.args[l.operand][l.element]
-	}
-	for k := range t.instructions {
-		switch in := &t.instructions[k]; in.formula {
-		case addition:
-			r[in.register] = r[in.a] + r[in.b]
-		case subtraction:
-			r[in.register] = r[in.a] - r[in.b]
-		case multiplication:
-			r[in.register] = r[in.a] * r[in.b]
-		default:
-			r[in.register] = in.value(r[in.a], r[in.b], r[in.c])
-		}
-	}
-	for i, output := range t.outputs {
-		f.value[i] = r[output]
-	}
-}
-
-// backward runs the tape in reverse, with the registers' adjoints in the second half of the scratch space.
-func (t *tape) backward(f *frame) {
-	r, d := f.scratch, f.scratch[len(f.scratch)/2:]
-	clear(d)
-	for i, output := range t.outputs {
-		d[output] += f.adjoint[i]
-	}
-	for k := len(t.instructions) - 1; k >= 0; k-- {
-		in := &t.instructions[k]
-		switch weight := d[in.register]; {
-		case weight == 0: // as in chainRule
-		case in.formula == addition:
-			d[in.a] += weight
-			d[in.b] += weight
-		case in.formula == subtraction:
-			d[in.a] += weight
-			d[in.b] -= weight
-		case in.formula == multiplication:
-			d[in.a] += weight * r[in.b]
-			d[in.b] += weight * r[in.a]
-		case in.partials != nil:
-			da, db, dc := in.partials(r[in.a], r[in.b], r[in.c], r[in.register])
-			d[in.a] += weight * da
-			d[in.b] += weight * db
-			d[in.c] += weight * dc
-		}
-	}
-	for _, l := range t.loads {
-		addAt(f.grads[l.operand], int(l.element), d[l.register])
-	}
 }

@@ -140,6 +140,7 @@ type Position struct {
 // NewPosition returns the position of a state, which must be of the graph that the space was made from.
 func (s *Space) NewPosition(state *State) *Position {
 	p := &Position{space: s, outer: state, inner: s.graph.NewState(), moved: true}
+	p.inner.countFailuresIn(state)
 	for _, t := range s.transforms {
 		if t.centring != nil {
 			n := t.variable.size

@@ -164,6 +164,7 @@ func (s *State) Persist(a *persist.Archive) {
 			s.current(id)
 		}
 	}
+	s.persistFailures(a)
 }
 
 // StateSize returns roughly the bytes that a [State] of the graph takes.

@@ -7,12 +7,14 @@ import (
 )
 
 // A tracer writes nodes onto a tape. Like a compiler, it folds constants and eliminates common subexpressions. Recur
-// runs the tape, and Quantity.Fixed looks in it for constants.
+// and ODE run the tape, and Quantity.Fixed looks in it for constants.
 type tracer struct {
 	tape
 	// since is a serial number. The tracer looks into the nodes made after it, and loads the elements of the others.
 	// If it is 0 the tape will not be run, so a sum with an unknown term is loaded, and not written out term by term.
 	since uint64
+	// varying, if it is set, keeps the tracer from looking into nodes that depend on none of these variables.
+	varying []Node
 
 	inputs   []Node         // the nodes that the tape loads from
 	operands map[Node]int32 // their positions in inputs
@@ -32,13 +34,11 @@ type place struct {
 // Every tape starts with the constants 0 and 1.
 const zeroRegister, oneRegister = 0, 1
 
-// trace returns a tracer whose tape has the elements of n as its outputs.
-func trace(n Node, since uint64) *tracer {
-	t := newTracer(since)
+// trace makes the elements of n the tape's outputs.
+func (t *tracer) trace(n Node) {
 	for i := range n.size {
 		t.outputs = append(t.outputs, t.element(n, i))
 	}
-	return t
 }
 
 func newTracer(since uint64) *tracer {
@@ -77,7 +77,7 @@ func (t *tracer) element(n Node, i int) int32 {
 		return t.constant(n.values[i])
 	}
 	return cached(t.places, place{n, i}, func() int32 {
-		if n.serial > t.since {
+		if n.serial > t.since && (t.varying == nil || n.DependsOn(t.varying...)) {
 			if r := t.open(n, i); r != opaque {
 				return r
 			}

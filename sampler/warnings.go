@@ -3,6 +3,7 @@ package sampler
 import (
 	"errors"
 	"fmt"
+	"maps"
 	"math"
 	"slices"
 
@@ -40,6 +41,21 @@ func (r *runner) warnings() []string {
 	if earlier > 0 {
 		warn("before the run was resumed, %d points had a density of NaN or were rounded into the range of a float64",
 			earlier)
+	}
+	return append(warnings, r.solverWarnings()...)
+}
+
+// solverWarnings returns one for each cause for which an ODE could not be solved after warm-up.
+func (r *runner) solverWarnings() (warnings []string) {
+	counts := map[string]int{}
+	for _, c := range r.chains {
+		for cause, count := range c.State.SolverFailures() {
+			counts[cause] += count
+		}
+	}
+	for _, cause := range slices.Sorted(maps.Keys(counts)) {
+		warnings = append(warnings, fmt.Sprintf("an ODE could not be solved at %d points, "+
+			"so part of the posterior may be missing: %s", counts[cause], cause))
 	}
 	return warnings
 }

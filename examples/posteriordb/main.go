@@ -35,6 +35,7 @@ var models = map[string]func(*model.Builder, *data){
 	"gp_pois_regr-gp_pois_regr":           gpPoisson,
 	"gp_pois_regr-gp_regr":                gpRegression,
 	"hmm_example-hmm_example":             hiddenMarkov,
+	"hudson_lynx_hare-lotka_volterra":     lotkaVolterra,
 	"kidiq-kidscore_momiq":                kidIQ,
 	"low_dim_gauss_mix-low_dim_gauss_mix": mixture,
 	"sblrc-blr":                           correlatedRegression,

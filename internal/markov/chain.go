@@ -78,6 +78,9 @@ func (c *Chain) Step() (diverged bool, err error) {
 	if c.Iteration == 0 {                  // a resumed chain that has warmed up again goes on from where it was
 		c.Iteration, c.Rejoin = c.Rejoin, 0
 	}
+	if c.Iteration == 0 && !c.Retuned() { // the first warm-up tries absurd points, where a solver may well fail
+		c.State.ClearSolverFailures()
+	}
 	c.Iteration++
 	for k, stepper := range c.Steppers {
 		if _, ok := stepper.(kernel.LateStarter); ok && c.withinFirst(lateStart) {

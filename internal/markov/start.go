@@ -3,6 +3,7 @@ package markov
 import (
 	"cmp"
 	"fmt"
+	"maps"
 	"math"
 	"slices"
 
@@ -145,6 +146,9 @@ func (c *Chain) repair(isGiven func(model.Node) bool) bool {
 func (c *Chain) CheckPossible() error {
 	for _, f := range c.Graph.Factors() {
 		if logDensity := c.State.FactorLogDensity(f); !num.Finite(logDensity) {
+			if causes := slices.Sorted(maps.Keys(c.State.SolverFailures())); len(causes) > 0 {
+				return fmt.Errorf("the log density of %s is %v (an ODE failed: %s)", f.Name, logDensity, causes[0])
+			}
 			return fmt.Errorf("the log density of %s is %v", f.Name, logDensity)
 		}
 	}

@@ -1,0 +1,61 @@
+//go:build conformance
+
+package main
+
+import (
+	"encoding/json"
+	"math"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/farrier/farrier/diagnostics"
+	"github.com/farrier/farrier/sampler"
+)
+
+// The runs are compared one at a time and then pooled, which would show tails that are a little thin at every seed.
+func TestConformanceLotkaVolterraMatchesItsReferenceAtFiveSeeds(t *testing.T) {
+	folder := filepath.Join("..", "..", "..", "shared", "posteriordb", "hard", "hudson_lynx_hare-lotka_volterra")
+	text, err := os.ReadFile(filepath.Join(folder, "reference.json"))
+	require.NoError(t, err)
+	var reference struct{ Parameters map[string]map[string]float64 }
+	require.NoError(t, json.Unmarshal(text, &reference))
+	require.Len(t, reference.Parameters, 8)
+	plan, err := load(folder)
+	require.NoError(t, err)
+
+	compare := func(name string, draws [][]float64) {
+		want, got := reference.Parameters[name], diagnostics.Summarize(draws)
+		// The reference gives the error of its mean alone. Its other errors are taken to be in proportion to ours.
+		inflation := math.Hypot(1, want["mcse_mean"]/got.MCSEMean)
+		for statistic, estimate := range map[string]struct{ value, mcse float64 }{
+			"mean": {got.Mean, got.MCSEMean},
+			"sd":   {got.SD, diagnostics.MCSESD(draws)},
+			"q5":   {got.Q5, diagnostics.MCSEQuantile(draws, 0.05)},
+			"q95":  {got.Q95, diagnostics.MCSEQuantile(draws, 0.95)},
+		} {
+			assert.InDelta(t, want[statistic], estimate.value, 5*inflation*estimate.mcse,
+				"the %s of %s in %d chains", statistic, name, len(draws))
+		}
+	}
+	pooled := map[string][][]float64{}
+	for seed := range uint64(5) {
+		trace, err := plan.Run(t.Context(), sampler.Config{Seed: 1 + seed})
+		require.NoError(t, err)
+		for name := range reference.Parameters {
+			draws, err := trace.Column(strings.NewReplacer("[", ".", "]", "").Replace(name))
+			require.NoError(t, err)
+			compare(name, draws)
+			for _, chain := range draws {
+				pooled[name] = append(pooled[name], chain[:1000])
+			}
+		}
+	}
+	for name, draws := range pooled {
+		compare(name, draws)
+	}
+}
