@@ -71,3 +71,15 @@ func (d *data) matrix(key string) model.Node {
 	}
 	return model.Const(rows)
 }
+
+// count reads a size. After an error it is 1, so that a model can go on to its end.
+func (d *data) count(key string) int { return max(1, int(decode[uint16](d, key))) }
+
+// positions reads numbers that count from 1, and returns them counting from 0.
+func (d *data) positions(key string) []int {
+	positions := decode[[]int](d, key)
+	for i := range positions {
+		positions[i]--
+	}
+	return positions
+}

@@ -26,6 +26,11 @@ import (
 )
 
 var models = map[string]func(*model.Builder, *data){
+	"election88-election88_full":                           election,
+	"mcycle_gp-accel_gp":                                   accelerations,
+	"normal_5-normal_mixture_k":                            largerMixture,
+	"radon_all-radon_variable_intercept_slope_noncentered": radon,
+
 	"arK-arK":                      autoregression,
 	"arma-arma11":                  arma,
 	"diamonds-diamonds":            diamonds,

@@ -1,6 +1,10 @@
 package main
 
-import "github.com/farrier/farrier/model"
+import (
+	"slices"
+
+	"github.com/farrier/farrier/model"
+)
 
 // mixture is two Normal components, told apart by the order of their means.
 func mixture(m *model.Builder, d *data) {
@@ -12,4 +16,17 @@ func mixture(m *model.Builder, d *data) {
 		model.Normal(mu.At(0), sigma.At(0)),
 		model.Normal(mu.At(1), sigma.At(1)),
 	))
+}
+
+// largerMixture has any number of Normal components, each with its own sd.
+func largerMixture(m *model.Builder, d *data) {
+	count := d.count("K")
+	theta := m.Vec("theta", count, model.Dirichlet(slices.Repeat([]float64{1}, count)))
+	mu := m.Vec("mu", count, model.Ordered(model.Normal(0, 10)))
+	sigma := m.Vec("sigma", count, model.Uniform(0, 10))
+	components := make([]model.Family, count)
+	for k := range components {
+		components[k] = model.Normal(mu.At(k), sigma.At(k))
+	}
+	m.Observe("y", d.values("y"), model.Mixture(theta, components...))
 }
