@@ -46,7 +46,7 @@ type Phase string
 // The phases.
 const (
 	WarmingUp Phase = "warming up"
-	Retuning  Phase = "retuning" // repeating its warm-up, after a divergence or a resume that cannot be exact
+	Retuning  Phase = "retuning" // repeating its warm-up, after a poor one or a resume that cannot be exact
 	Sampling  Phase = "sampling"
 )
 

@@ -148,6 +148,6 @@ func TestRunCancelledWhileAChainRetunesKeepsTheOthers(t *testing.T) {
 	assert.Greater(t, trace.Draws(), 500)
 	assert.InDelta(t, 1, trace.Summary().Parameters[0].SD, 0.2)
 	assert.False(t, trace.Summary().Converged())
-	want := []string{"chain 2 is left out, since it had started again after a divergence"}
+	want := []string{"chain 2 is left out, since it had begun to warm up again"}
 	assert.Equal(t, want, trace.Summary().Warnings)
 }

@@ -104,7 +104,7 @@ func (r *runner) conclude(ctx context.Context, err error) error {
 		t.distrust(errors.New("the run failed"))
 	}
 	if restarted != nil {
-		t.distrust(errors.New("a chain diverged, and the run was stopped before it had caught up"))
+		t.distrust(errors.New("a chain warmed up again, and the run was stopped before it had caught up"))
 	}
 	if divergence := r.divergence(); divergence != nil { // it takes the place of every other reason
 		for j := range t.summary.Parameters {
@@ -121,8 +121,8 @@ func (r *runner) conclude(ctx context.Context, err error) error {
 	return err
 }
 
-// leaveOutRestarted takes from the trace the chains that began again after a
-// divergence and are so far behind that it has more draws without them. It returns a warning for each.
+// leaveOutRestarted takes from the trace the chains that warmed up again
+// and are so far behind that it has more draws without them. It returns a warning for each.
 func (r *runner) leaveOutRestarted() (warnings []string) {
 	t := r.trace
 	behind := slices.Clone(r.chains)
@@ -138,7 +138,7 @@ func (r *runner) leaveOutRestarted() (warnings []string) {
 		k := slices.Index(t.numbers, c.Number)
 		t.chains, t.numbers = slices.Delete(t.chains, k, k+1), slices.Delete(t.numbers, k, k+1)
 		_ = c.draws.close() // nothing more is wanted of it
-		warning := fmt.Sprintf("chain %d is left out, since it had started again after a divergence", c.Number)
+		warning := fmt.Sprintf("chain %d is left out, since it had begun to warm up again", c.Number)
 		warnings = append(warnings, warning)
 	}
 	return warnings

@@ -104,7 +104,7 @@ type NUTSReport struct {
 	EBFMI     float64
 	StepSize  float64
 	Dense     bool // the metric has correlations
-	Retunings int  // times that a divergence made the chain start again with smaller steps
+	Retunings int  // times that a divergence or very long trajectories made the chain warm up again
 }
 
 // nutsReports passes over any chain that is warming up again after a resume, since it has nothing to report.
@@ -149,7 +149,7 @@ func (r NUTSReport) describe() string {
 	text := fmt.Sprintf("NUTS: %d divergences, tree depth at most %d, E-BFMI at least %.2f.",
 		r.Divergences, r.MaxDepth, r.EBFMI)
 	if r.Retunings > 0 {
-		text += fmt.Sprintf(" Restarts with smaller steps, after a divergence: %d.", r.Retunings)
+		text += fmt.Sprintf(" Repeated warm-ups: %d.", r.Retunings)
 	}
 	return text
 }

@@ -2,6 +2,7 @@
 // that chooses the length of each trajectory by itself.
 //
 // [Sampler] is the algorithm on any differentiable target, and its transition is in tree.go.
+// Where the curvature is high, refine.go cuts a step into shorter ones.
 // [NewUpdate] is the kernel that applies it to the variables of a model.
 //
 // A caller alternates [Sampler.Step] and [Sampler.Adapt] through a warm-up, and

@@ -161,12 +161,7 @@ func TestBadPointsTruncate(t *testing.T) {
 	}
 }
 
-// Neal (2003), "Slice sampling", section 8. No step size suits both its mouth and its neck.
-func TestFunnelDiverges(t *testing.T) {
-	f := sample(t, funnel(10), 10, warmUpSteps)
-	assert.Positive(t, f.divergences)
-}
-
+// funnel is that of Neal (2003), "Slice sampling", section 8. No step size suits both its mouth and its neck.
 func funnel(size int) targetFunc {
 	return func(dst, x []float64) float64 {
 		precision, squares, count := math.Exp(-x[0]), 0.0, float64(size-1)

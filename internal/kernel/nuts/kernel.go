@@ -27,19 +27,25 @@ func NewUpdate(g *model.Graph, variables []model.Node, reason string) (kernel.Up
 		Memory: space.StateSize() + memory(space.Len()),
 		NewStepper: func(state *model.State, rng *rand.Rand) kernel.Stepper {
 			point := kernel.NewCoordinates(space, state, rng)
-			return &Stepper{variables: variables, point: point, sampler: New(point.Position, space.Len(), rng)}
+			return &Stepper{
+				graph: g, state: state, variables: variables,
+				point: point, sampler: New(point.Position, space.Len(), rng),
+			}
 		},
 	}, nil
 }
 
 // A Stepper runs a [Sampler] on the unconstrained coordinates of one chain's variables.
 type Stepper struct {
+	graph     *model.Graph
+	state     *model.State
 	variables []model.Node
 	point     kernel.Coordinates
 	sampler   *Sampler
 
 	tuned    bool // warm-up is over
 	diverged bool // in the last step
+	caution  int  // the index of the acceptance that tuning aims at
 	report   Report
 	energies Energies
 }
@@ -68,20 +74,27 @@ func (s *Stepper) Adapt(done, total int) {
 	start, end := s.point.Window(done, total)
 	s.sampler.Adapt(done-start, end-start)
 	if reparameterised := s.point.Tune(done, total); reparameterised {
-		s.sampler.Restart(acceptances[s.report.Retunings])
+		s.sampler.Restart(acceptances[s.caution])
 	}
 	s.tuned = done == total
 }
 
 // Retune implements [kernel.Retuner]. After a divergence it aims at a higher acceptance, if one is left.
+//
+// It also tries once more if the first trajectories are very long. A chain that reached the bulk late has tuned itself
+// to where it was before, and can be thirty times slower than the others.
 func (s *Stepper) Retune() bool {
-	if s.report.Divergences == 0 || s.report.Retunings+1 == len(acceptances) {
+	const trial, longTrajectory = 10, 200
+	switch r := &s.report; {
+	case r.Divergences > 0 && s.caution+1 < len(acceptances):
+		s.caution++
+	case r.Retunings > 0 || r.Transitions != trial || r.Leapfrogs < trial*longTrajectory:
 		return false
 	}
 	s.tuned = false
 	s.report = Report{Retunings: s.report.Retunings + 1}
 	s.energies = Energies{}
-	s.sampler.Restart(acceptances[s.report.Retunings])
+	s.sampler.Restart(acceptances[s.caution])
 	return true
 }
 
@@ -90,6 +103,8 @@ func (s *Stepper) Persist(a *persist.Archive) {
 	s.point.Persist(a)
 	s.sampler.Persist(a)
 	a.Bool(&s.tuned)
+	a.Int(&s.caution)
+	a.Require(0 <= s.caution && s.caution < len(acceptances))
 	r, e := &s.report, &s.energies
 	a.Int(&r.Transitions, &r.Divergences, &r.Leapfrogs, &r.MaxDepth, &r.AtMaxDepth, &r.Retunings)
 	a.Float(&e.count, &e.last, &e.mean, &e.squares, &e.jumps)

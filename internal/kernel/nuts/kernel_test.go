@@ -177,6 +177,30 @@ func TestStartsLeaveANegligibleMode(t *testing.T) {
 	assert.NoError(t, prove.Mean(kerneltest.Column(t, trace, "b"), -1))
 }
 
+// Every start in (−2, 2) would be caught by the mode at 0, which has about e⁻²⁰⁰ of the mass.
+func TestStartsFollowAnInformativePrior(t *testing.T) {
+	p := kerneltest.Assign(t, func(m *model.Builder) []sampler.Override {
+		b := m.Var("b", model.Normal(100, 2))
+		m.AddLogDensity("trap", b.Square().Times(-0.02).Exp().Times(1000))
+		return []sampler.Override{sampler.Use(sampler.NUTS{}, b)}
+	})
+	trace, err := p.Run(t.Context(), sampler.Config{Seed: *kerneltest.Seed})
+	require.NoError(t, err)
+	assert.NoError(t, prove.Mean(kerneltest.Column(t, trace, "b"), 100))
+}
+
+// So short a warm-up cannot learn so narrow a ridge.
+func TestVeryLongTrajectoriesRepeatTheWarmUpOnce(t *testing.T) {
+	p := kerneltest.Assign(t, func(m *model.Builder) []sampler.Override {
+		x := m.Vec("x", 40, model.Normal(0, 1))
+		m.AddLogDensity("ridge", model.Normal(0, 1e-4).LogDensity(x.Slice(0, 20).Sub(x.Slice(20, 40))).Sum())
+		return []sampler.Override{sampler.Use(sampler.NUTS{}, x)}
+	})
+	trace, _ := p.Run(t.Context(), sampler.Config{Seed: *kerneltest.Seed, Chains: 1, Warmup: 20, Draws: 20, Thin: 1})
+	report := trace.Summary().NUTS[0]
+	assert.Equal(t, []int{1, 20, 0}, []int{report.Retunings, report.Transitions, report.Divergences})
+}
+
 func TestStartsStillSpreadOverEqualModes(t *testing.T) {
 	config := sampler.Config{Seed: *kerneltest.Seed, Chains: 100, Warmup: 60, Draws: 30, Thin: 1}
 	_, err := twoModes(t, 1).Run(t.Context(), config)
@@ -208,7 +232,7 @@ func TestStartsStillSpreadOverANarrowAndAWideMode(t *testing.T) {
 		}
 	}
 	assert.Greater(t, wide, 12,
-		"half of the first pilots find the wide mode, and only 1 in 16 chains has no pilot that finds the other")
+		"half of the first pilots find the wide mode, and hardly a chain has no pilot that finds the other")
 }
 
 func TestWarmStepsDoNotAllocate(t *testing.T) {

@@ -2,36 +2,40 @@ package nuts
 
 import (
 	"math"
+	"math/rand/v2"
 	"slices"
 
 	"gonum.org/v1/gonum/floats"
+	"gonum.org/v1/gonum/mat"
+	"gonum.org/v1/gonum/stat"
 
 	"github.com/farrier/farrier/internal/num"
 	"github.com/farrier/farrier/internal/vec"
 )
 
 const (
-	pilots          = 4
+	pilots          = 8
 	pilotIterations = 24
 	maxPiloted      = 1000 // coordinates
 )
 
 // Disperse implements [kernel.Disperser].
 //
-// It makes short pilot runs from a few random starts. A mixture, for one, has
+// It makes short pilot runs from some random starts. A mixture, for one, has
 // local modes that hold no mass to speak of but that a chain never leaves. A
 // later pilot wins only if its mode has vastly more mass, so the chains still
 // spread over the modes that matter, and R-hat can see those.
 func (s *Stepper) Disperse() {
-	s.scatter()
+	priors := s.describePriors()
+	s.scatter(priors, false)
 	if len(s.point.Values) > maxPiloted {
 		return
 	}
 	// The log density of d Normal coordinates has the sd √(d/2).
-	margin := 20 + 5*math.Sqrt(float64(len(s.point.Values)))
+	margin := 8 + 3*math.Sqrt(float64(len(s.point.Values)))
 	bestMass, best := s.pilot(), slices.Clone(s.point.Values)
 	for range pilots - 1 {
-		s.scatter()
+		s.scatter(priors, true)
 		if mass := s.pilot(); mass > bestMass+margin {
 			bestMass = mass
 			copy(best, s.point.Values)
@@ -68,22 +72,58 @@ func (s *Stepper) pilot() (logMass float64) {
 	return logMass
 }
 
-// scatter draws coordinates from (−2, 2), passing over those that are
-// astronomically worse than others, as where a recurrence explodes.
-func (s *Stepper) scatter() {
+// A bulk is where the prior puts a coordinate. Its sd is NaN if the prior is improper, or too vague for float64.
+type bulk struct{ mean, sd float64 }
+
+// describePriors finds each coordinate's bulk from some draws of the variables, and then puts those back.
+func (s *Stepper) describePriors() []bulk {
+	const count = 16
+	position, size := s.point.Position, len(s.point.Values)
+	position.Read(s.point.Values)
+	draws, coordinates := mat.NewDense(size, count, nil), make([]float64, size)
+	for k := range count {
+		for _, v := range s.variables {
+			values := make([]float64, v.Len())
+			s.state.Draw(values, s.sampler.rng, s.graph.Prior(v))
+			s.state.Set(v, values...)
+		}
+		position.Read(coordinates)
+		draws.SetCol(k, coordinates)
+	}
+	position.Write(s.point.Values)
+	bulks := make([]bulk, size)
+	for i := range bulks {
+		bulks[i].mean, bulks[i].sd = stat.MeanStdDev(draws.RawRowView(i), nil)
+	}
+	return bulks
+}
+
+// start draws a coordinate from its prior, if that is narrow. A vague one can put it absurdly far out, so then it
+// is drawn from (−2, 2), as in Stan, unless the prior rules that out. Minor modes lie in such places.
+func (b bulk) start(rng *rand.Rand) float64 {
+	const narrow = 1.15 // the sd of a draw from (−2, 2)
+	if x := 4*rng.Float64() - 2; !(b.sd < narrow || math.Abs(x-b.mean) > 2*b.sd) {
+		return x
+	}
+	return b.mean + min(b.sd, narrow)*rng.NormFloat64()
+}
+
+// scatter draws some points, and moves to the best of them or else to the first. Even then it passes over
+// those that are astronomically worse than others, as where a recurrence explodes.
+func (s *Stepper) scatter(priors []bulk, toBest bool) {
 	const candidates = 16
 	s.point.Position.Read(s.point.Values)
 	var points [candidates][]float64
 	var logDensities [candidates]float64
 	for k := range points {
-		for range s.point.Values {
-			points[k] = append(points[k], 4*s.sampler.rng.Float64()-2)
+		for _, prior := range priors {
+			points[k] = append(points[k], prior.start(s.sampler.rng))
 		}
 		logDensities[k] = s.point.Position.LogDensity(points[k])
 	}
 	best := floats.Max(logDensities[:]) // it passes over NaN
 	for k, logDensity := range logDensities {
-		if num.Finite(logDensity) && best-logDensity <= 10*math.Abs(best)+100 {
+		if num.Finite(logDensity) && (logDensity == best || !toBest && best-logDensity <= 10*math.Abs(best)+100) {
 			s.point.Position.Write(points[k])
 			break
 		}

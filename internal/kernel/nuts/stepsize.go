@@ -15,7 +15,8 @@ func (s *Sampler) searchStepSize() {
 	start, trial := &s.tree.ends[0], &s.tree.ends[1]
 	accepted := func(step float64) bool {
 		trial.set(start)
-		return trial.leapfrog(step)-s.tree.startEnergy < math.Ln2
+		trial.leapfrog(step)
+		return trial.energy-s.tree.startEnergy < math.Ln2
 	}
 	if accepted(s.stepSize) {
 		for s.stepSize <= maxStepSize && accepted(2*s.stepSize) {

@@ -14,6 +14,7 @@ const (
 // A tree is the scratch space of one transition.
 type tree struct {
 	ends      [2]end // backward and forward in time
+	spare     end    // for the steps that are only tried
 	whole     span
 	halves    [maxDepth]span // one for each depth of the recursion
 	candidate point          // the draw from the newest subtree
@@ -22,7 +23,10 @@ type tree struct {
 	// A point weighs exp(lowestEnergy − its energy), which cannot overflow.
 	lowestEnergy, oldWeight, newWeight float64
 
-	leapfrogs  int
+	leapfrogs, steps int
+	divergent        bool
+
+	// These are as they would be if each step had been a single leapfrog step.
 	acceptSum  float64
 	worstError float64 // the largest rise in energy, infinite at a bad point
 }
@@ -32,6 +36,7 @@ type tree struct {
 type end struct {
 	point
 	momentum, force []float64
+	energy          float64  // which is +Inf at a bad point
 	sampler         *Sampler // has the target and the metric
 }
 
@@ -41,8 +46,8 @@ type span struct{ first, last, sum []float64 }
 func newTree(s *Sampler, size int) tree {
 	newSpan := func() span { return span{make([]float64, size), make([]float64, size), make([]float64, size)} }
 	t := tree{whole: newSpan(), candidate: newPoint(size)}
-	for i := range t.ends {
-		t.ends[i] = end{newPoint(size), make([]float64, size), padded(size), s}
+	for _, e := range []*end{&t.ends[0], &t.ends[1], &t.spare} {
+		*e = end{point: newPoint(size), momentum: make([]float64, size), force: padded(size), sampler: s}
 	}
 	for i := range t.halves {
 		t.halves[i] = newSpan()
@@ -79,7 +84,7 @@ func (s *Sampler) transition() Transition {
 		t.oldWeight += t.newWeight
 		growing = t.whole.join(subtree)
 	}
-	result.Divergent = t.worstError > maxEnergyError
+	result.Divergent = t.divergent
 	result.MaxDepth = growing && result.Depth == maxDepth
 	result.Leapfrogs = t.leapfrogs
 	result.Accept = t.accept()
@@ -87,7 +92,7 @@ func (s *Sampler) transition() Transition {
 }
 
 // accept returns the mean acceptance probability over the last trajectory.
-func (t *tree) accept() float64 { return t.acceptSum / float64(max(t.leapfrogs, 1)) }
+func (t *tree) accept() float64 { return t.acceptSum / float64(max(t.steps, 1)) }
 
 // startTrajectory begins a trajectory of one point: the current one, with a fresh momentum.
 func (s *Sampler) startTrajectory() {
@@ -98,29 +103,35 @@ func (s *Sampler) startTrajectory() {
 	}
 	forward.point.set(&s.current)
 	s.metric.force(forward.force, forward.gradient)
+	forward.energy = leapfrog.Energy(forward.momentum, forward.logDensity)
 	backward.set(forward)
 	t.whole.start(forward.momentum)
-	t.startEnergy = forward.energy()
+	t.startEnergy = forward.energy
 	t.lowestEnergy, t.oldWeight = t.startEnergy, 1
-	t.leapfrogs, t.acceptSum, t.worstError = 0, 0, 0
+	t.leapfrogs, t.steps, t.divergent, t.acceptSum, t.worstError = 0, 0, false, 0, 0
 }
 
 // grow adds 2^depth points beyond an end and describes them in out. It returns
-// false if they diverge or hold a U-turn, and then none of them may be drawn.
+// false if they diverge, cannot be retraced or hold a U-turn, and then none of them may be drawn.
 func (s *Sampler) grow(e *end, step float64, depth int, out *span) bool {
 	if depth == 0 {
-		energy := e.leapfrog(step)
+		unrefined, reversible := s.advance(e, step)
+		s.tree.count(unrefined, e.energy)
 		out.start(e.momentum)
-		return s.weigh(&e.point, energy)
+		if s.tree.divergent || !reversible {
+			return false
+		}
+		s.weigh(&e.point, e.energy)
+		return true
 	}
 	second := &s.tree.halves[depth-1]
 	return s.grow(e, step, depth-1, out) && s.grow(e, step, depth-1, second) && out.join(second)
 }
 
-// leapfrog moves an end by one step and returns its energy, which is +Inf at a bad point.
-func (e *end) leapfrog(step float64) float64 {
+// leapfrog moves an end by one leapfrog step.
+func (e *end) leapfrog(step float64) {
 	e.logDensity = leapfrog.Step(e, e.position, e.momentum, e.force, step)
-	return e.energy()
+	e.energy = leapfrog.Energy(e.momentum, e.logDensity)
 }
 
 // Drift implements [leapfrog.System].
@@ -135,17 +146,18 @@ func (e *end) Force(dst, position []float64) float64 {
 	return logDensity
 }
 
-// weigh counts a new point, and makes it the candidate with probability equal to
-// its share of the subtree so far. It returns false at a divergence.
-func (s *Sampler) weigh(p *point, energy float64) bool {
-	t := &s.tree
-	t.leapfrogs++
-	rise := energy - t.startEnergy
+// count takes note of a step, given the energies that it reached as a single leapfrog step and in the end.
+func (t *tree) count(unrefined, energy float64) {
+	rise := unrefined - t.startEnergy
+	t.steps++
 	t.worstError = max(t.worstError, rise)
-	if rise > maxEnergyError {
-		return false
-	}
 	t.acceptSum += math.Exp(-max(rise, 0))
+	t.divergent = energy-t.startEnergy > maxEnergyError
+}
+
+// weigh makes a new point the candidate, with probability equal to its share of the subtree so far.
+func (s *Sampler) weigh(p *point, energy float64) {
+	t := &s.tree
 	weight := 1.0
 	if energy < t.lowestEnergy {
 		shrink := math.Exp(energy - t.lowestEnergy)
@@ -158,15 +170,13 @@ func (s *Sampler) weigh(p *point, energy float64) bool {
 		t.candidate.set(p)
 		t.candidateEnergy = energy
 	}
-	return true
 }
-
-func (e *end) energy() float64 { return leapfrog.Energy(e.momentum, e.logDensity) }
 
 func (e *end) set(from *end) {
 	e.point.set(&from.point)
 	copy(e.momentum, from.momentum)
 	copy(e.force, from.force)
+	e.energy = from.energy
 }
 
 // start makes a the span of one point.
