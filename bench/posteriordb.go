@@ -4,7 +4,9 @@ package main
 
 import (
 	"encoding/json"
+	"errors"
 	"fmt"
+	"io/fs"
 	"math"
 	"os"
 	"os/exec"
@@ -45,14 +47,20 @@ func (b *bench) posteriordb() error {
 // comparePosterior alternates farrier and CmdStan, so that they meet the same load.
 func (b *bench) comparePosterior(r row, example, name string) error {
 	folder := filepath.Join(b.shared, "posteriordb", name)
+	if !exists(folder) {
+		folder = filepath.Join(b.shared, "posteriordb", "hard", name)
+	}
 	want, err := readReference(filepath.Join(folder, "reference.json"))
-	if err != nil {
+	if err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return err
 	}
+	hasReference := err == nil
 	record := func(sampler string, s summary, cpu float64) error {
 		ess, matched, err := want.judge(s)
 		r.speed(sampler, ess, cpu)
-		r.count(sampler+" matched", matched)
+		if hasReference {
+			r.count(sampler+" matched", matched)
+		}
 		return err
 	}
 	program, missing := b.stan.compile(name)
@@ -67,6 +75,9 @@ func (b *bench) comparePosterior(r row, example, name string) error {
 		if err != nil {
 			return err
 		}
+		if !hasReference {
+			want = referenceOf(ours)
+		}
 		if err := record("farrier", ours, used.cpu); err != nil {
 			return err
 		}
@@ -76,6 +87,11 @@ func (b *bench) comparePosterior(r row, example, name string) error {
 		theirs, cpu, err := b.sampleStan(program, filepath.Join(folder, "data.json"), seed)
 		if err != nil {
 			return err
+		}
+		if !hasReference {
+			want = referenceOf(ours, theirs)
+			_, matched, _ := want.judge(theirs) // it has every name
+			r.count("The two agreed", matched)
 		}
 		if err := record("CmdStan", theirs, cpu); err != nil {
 			return err
@@ -116,13 +132,30 @@ func readReference(path string) (r reference, err error) {
 	return r, nil
 }
 
+// referenceOf makes a reference of a fit's parameters, leaving out those that any other fit lacks.
+func referenceOf(fit summary, others ...summary) reference {
+	r := reference{map[string]estimate{}}
+	for _, e := range fit.Parameters {
+		lacks := func(other summary) bool { return other.find(e.Name) < 0 }
+		if !slices.ContainsFunc(others, lacks) {
+			r.Parameters[e.Name] = e
+		}
+	}
+	return r
+}
+
+func (s summary) find(name string) int {
+	return slices.IndexFunc(s.Parameters, func(e estimate) bool { return e.Name == name })
+}
+
 // judge returns a fit's smallest bulk ESS over the reference's parameters, and whether
 // every mean and sd is within 5 combined Monte Carlo standard errors of the reference's.
+// If the reference gives no error for an sd, that is not compared.
 func (r reference) judge(f summary) (ess float64, matched bool, err error) {
 	ess, matched = math.Inf(1), true
 	for name, want := range r.Parameters {
 		name = strings.NewReplacer("[", ".", ",", ".", "]", "").Replace(name)
-		k := slices.IndexFunc(f.Parameters, func(e estimate) bool { return e.Name == name })
+		k := f.find(name)
 		if k < 0 {
 			return 0, false, fmt.Errorf("the fit has no %s", name)
 		}
@@ -132,7 +165,7 @@ func (r reference) judge(f summary) (ess float64, matched bool, err error) {
 		ess = min(ess, got.BulkESS)
 		matched = matched && !math.IsInf(sdError, 0) &&
 			math.Abs(got.Mean-want.Mean) <= 5*math.Hypot(got.MCSEMean, want.MCSEMean) &&
-			math.Abs(got.SD-want.SD) <= 5*math.Hypot(sdError, want.MCSESD)
+			(want.MCSESD == 0 || math.Abs(got.SD-want.SD) <= 5*math.Hypot(sdError, want.MCSESD))
 	}
 	return ess, matched, nil
 }

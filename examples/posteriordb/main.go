@@ -1,5 +1,5 @@
-// Posteriordb fits twelve posteriors from posteriordb (Magnusson, Bürkner, Vehtari
-// and others, https://github.com/stan-dev/posteriordb), one model to a file.
+// Posteriordb fits posteriors from posteriordb (Magnusson, Bürkner, Vehtari
+// and others, https://github.com/stan-dev/posteriordb), and two simulated series.
 //
 //	go run ./examples/posteriordb [-seed N] [-plan] FOLDER
 //
@@ -46,6 +46,9 @@ var models = map[string]func(*model.Builder, *data){
 	"sblrc-blr":                           correlatedRegression,
 }
 
+// kept names the quantities to record, for a model in which not all of them can converge.
+var kept = map[string][]string{"normal_5-normal_mixture_k": {"theta", "mu", "sigma"}}
+
 func main() {
 	log.SetFlags(0)
 	seed := flag.Uint64("seed", 1, "the random seed")
@@ -59,7 +62,8 @@ func main() {
 	if err != nil {
 		log.Fatal(err)
 	}
-	trace, err := plan.Run(context.Background(), sampler.Config{Seed: *seed})
+	config := sampler.Config{Seed: *seed, Keep: kept[filepath.Base(flag.Arg(0))]}
+	trace, err := plan.Run(context.Background(), config)
 	if err != nil && !errors.Is(err, sampler.ErrNotConverged) {
 		log.Fatal(err)
 	}
