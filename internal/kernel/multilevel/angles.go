@@ -10,18 +10,21 @@ import (
 )
 
 // Angles measure how far columns lie in the span of a term, once the intercept is projected out.
+// Lengths and products weigh the rows.
 type angles struct {
+	weights  []float64
 	constant []float64           // the intercept's column with length 1, or zeros
 	squares  map[*term][]float64 // the squared length of each column, or ∞ for 0
 	rng      *rand.Rand          // with a fixed seed, so that the plan depends only on the graph
 
-	vector, other, coefficients []float64 // scratch space
+	vector, other, weighted, coefficients []float64 // scratch space
 }
 
 func newAngles(p *problem) *angles {
 	rows := len(p.weights)
 	a := &angles{
 		constant: make([]float64, rows), vector: make([]float64, rows), other: make([]float64, rows),
+		weights: p.weights, weighted: make([]float64, rows),
 		squares: map[*term][]float64{}, rng: rand.New(rand.NewPCG(1, 1)),
 	}
 	if p.intercept != nil {
@@ -30,11 +33,10 @@ func newAngles(p *problem) *angles {
 			a.constant = column
 		}
 	}
-	ones := slices.Repeat([]float64{1}, rows)
 	for _, t := range p.terms {
 		for _, z := range t.columns {
 			squares := make([]float64, z.count)
-			z.cross(squares, 0, z, ones, a.vector)
+			z.cross(squares, 0, z, a.weights, a.vector)
 			least := 1e-20 * slices.Max(squares)
 			for _, x := range squares {
 				if x <= least {
@@ -50,11 +52,18 @@ func newAngles(p *problem) *angles {
 	return a
 }
 
+// weigh returns v times the weights, until the next call.
+func (a *angles) weigh(v []float64) []float64 {
+	vec.Mul(a.weighted, a.weights, v)
+	return a.weighted
+}
+
 // standardise projects the intercept out of v and gives it length 1. It reports whether anything was left.
 func (a *angles) standardise(v []float64) bool {
-	before := vec.Dot(v, v)
-	vec.Axpy(v, -vec.Dot(v, a.constant), a.constant)
-	after := vec.Dot(v, v)
+	weighted := a.weigh(v)
+	before := vec.Dot(weighted, v)
+	vec.Axpy(v, -vec.Dot(weighted, a.constant), a.constant)
+	after := vec.Dot(a.weigh(v), v)
 	if !(after > 1e-20*before) || !num.Finite(after) {
 		clear(v)
 		return false
@@ -66,8 +75,9 @@ func (a *angles) standardise(v []float64) bool {
 // share returns the part of a standardised vector's squared length that a term explains, as if its columns
 // were orthogonal. It leaves the regression coefficient of each column in a.coefficients.
 func (a *angles) share(t *term, v []float64) (share float64) {
+	weighted := a.weigh(v)
 	for k, z := range t.columns {
-		z.dots(a.coefficients[k*z.count:], v)
+		z.dots(a.coefficients[k*z.count:], weighted)
 	}
 	for j, square := range a.squares[t] {
 		share += a.coefficients[j] * a.coefficients[j] / square
@@ -100,7 +110,7 @@ func (a *angles) canonical(first, second *term) (squared float64) {
 	for range 8 {
 		a.share(second, from)
 		a.combine(to, second)
-		squared = max(squared, math.Pow(vec.Dot(from, to), 2))
+		squared = max(squared, math.Pow(vec.Dot(a.weigh(from), to), 2))
 		from, to, first, second = to, from, second, first
 	}
 	return squared

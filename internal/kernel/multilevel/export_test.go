@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/farrier/farrier/internal/family"
+	"github.com/farrier/farrier/internal/num"
 	"github.com/farrier/farrier/internal/vec"
 )
 
@@ -30,9 +31,7 @@ func (c *stepper) Blocks() (blocks [][]string) {
 // Marginal returns the first block's log density of the scales, but for their own priors.
 func (c *stepper) Marginal() float64 {
 	c.read(c.state)
-	for k, v := range c.coefficients {
-		copy(c.values[k], c.state.Values(v))
-	}
+	c.load()
 	c.blocks[0].load()
 	return c.blocks[0].marginal()
 }
@@ -142,7 +141,11 @@ func (l heavier) DrawWeights(rng *rand.Rand, weights, residuals, eta []float64) 
 }
 
 // SpoilHopPrior moves the prior mean that the levels' long steps see.
-func SpoilHopPrior(c Stepper) { vec.Affine(c.hops[0].means, c.hops[0].means, 1, 1) }
+func SpoilHopPrior(c Stepper) {
+	for _, h := range c.hops {
+		vec.Affine(h.means, h.means, 1, 1)
+	}
+}
 
 // SpoilShapeConstant leaves out part of the terms that depend only on the shape.
 func SpoilShapeConstant(c Stepper) { c.family = unnormalised{c.family.(family.Shaped)} }
@@ -150,3 +153,39 @@ func SpoilShapeConstant(c Stepper) { c.family = unnormalised{c.family.(family.Sh
 type unnormalised struct{ family.Shaped }
 
 func (l unnormalised) LogConstant() float64 { return l.Shaped.LogConstant() / 2 }
+
+// Rows returns the number of rows that are left after merging.
+func (c *stepper) Rows() int { return c.rows.Count }
+
+// Hops returns the number of terms whose levels take long steps.
+func (c *stepper) Hops() int { return len(c.hops) }
+
+// ShrinkWithin leaves out most of the squares of merged rows about their means.
+func ShrinkWithin(c Stepper) { c.rebuild(func(p *problem) { p.within /= 4 }) }
+
+// UnweighMergedRows counts each merged row as one observation.
+func UnweighMergedRows(c Stepper) {
+	c.rebuild(func(p *problem) {
+		p.rows.Weights = make([]float64, len(p.weights))
+		num.Fill(p.rows.Weights[:p.rows.Count], 1)
+	})
+}
+
+// OffsetDeviations gives the deviations from an unknown mean a prior mean of their own.
+func OffsetDeviations(c Stepper) {
+	for _, b := range c.blocks {
+		for _, m := range b.members {
+			if c.deviates[m.variable] {
+				m.each(func(place, _ int) { b.prior.means[place] = 1 })
+			}
+		}
+	}
+}
+
+// HopAlone leaves the terms to the long steps, whose mistakes a block's nearly independent draw would hide.
+func HopAlone(c Stepper) {
+	c.rebuild(func(p *problem) {
+		p.layouts, p.moves = []*layout{newLayout(nesting{}, []*term{p.intercept}, p.intercept)}, nil
+		p.placeCoordinates(p.graph.NewState())
+	})
+}

@@ -100,6 +100,27 @@ func TestCauchyGroups(t *testing.T) {
 	c.Catches(t, kerneltest.Tamper(multilevel.SpoilHopPrior))
 }
 
+// The rows of each group are merged. The first group has no successes, so each level also takes long steps.
+func TestBinomialGroupsWithOneThatNeverSucceeds(t *testing.T) {
+	c := grouped(func(_ *model.Builder, eta model.Node) model.Family { return model.BinomialLogit(4, eta) })
+	c.Y = []float64{0, 0, 1, 0, 4, 3, 2, 3}
+	c.Means = groupMeans(c.Y, false, func(eta, _ float64) dist.Univariate {
+		return dist.BinomialLogit{Trials: 4, LogOdds: eta}
+	})
+	stepper := newStepper(c.Assign(t, c.Y))
+	assert.Equal(t, []int{4, 1}, []int{stepper.Rows(), stepper.Hops()})
+	assert.Zero(t, newStepper(c.Assign(t, []float64{0, 1, 1, 0, 4, 3, 2, 3})).Hops())
+	c.HoldsWithoutAllocating(t)
+	c.Catches(t, kerneltest.Tamper(multilevel.UnweighMergedRows))
+
+	c.Plant, c.ESS = kerneltest.Tamper(multilevel.HopAlone), 1000
+	c.Holds(t)
+	c.Catches(t, kerneltest.Tamper(func(s multilevel.Stepper) {
+		multilevel.HopAlone(s)
+		multilevel.SpoilHopPrior(s)
+	}))
+}
+
 // The intercept carries the centres of the columns, and its narrow prior must still apply to the graph's intercept.
 func TestACentredFactorBesideANarrowIntercept(t *testing.T) {
 	t.Parallel()

@@ -164,8 +164,8 @@ func (m *globalMove) multiply(state *model.State, ratio float64) (count int) {
 func (m *globalMove) step(c *stepper) error {
 	state, sigma := c.state, c.sigma(c.state)
 	information := 1 / (sigma * sigma)
-	if c.concave != nil {
-		information = vec.Sum(c.precisions) / float64(c.rows.Count)
+	if !c.likelihood.Family.Robust {
+		information *= vec.Sum(c.precisions) / float64(c.rows.Count)
 	}
 	m.measure(c, information)
 	for k, signal := range m.signals {

@@ -51,34 +51,38 @@ func among(variables []model.Node) func(model.Node) bool {
 	return func(v model.Node) bool { return slices.Contains(variables, v) }
 }
 
+func all[T any](items []T, holds func(T) bool) bool {
+	return !slices.ContainsFunc(items, func(item T) bool { return !holds(item) })
+}
+
 // findCoefficients reports whether every free variable in the predictor is a coefficient. If one is
 // not, it would be moved apart from the others, and NUTS does better by moving them all together.
 func (m *match) findCoefficients(free []model.Node) bool {
 	predictor := m.likelihood.Predictor
 	for _, v := range predictor.Variables() {
 		switch isFree := slices.Contains(free, v); {
-		case (isFree || slices.Contains(m.shared, v)) && m.isCoefficient(v):
+		case isFree && m.hasGaussianPrior(v), slices.Contains(m.shared, v) && m.canShare(v):
 			m.coefficients = append(m.coefficients, v)
 		case isFree:
 			return false
 		}
 	}
 	return len(m.coefficients) > 0 && predictor.Len() == m.likelihood.Value.Len() &&
-		kernel.LinearityIn(predictor, m.coefficients) == kernel.FixedSlopes
+		m.findMeans(free) && kernel.LinearityIn(predictor, m.coefficients) == kernel.FixedSlopes
 }
 
-func (m *match) isCoefficient(v model.Node) bool {
-	if len(m.graph.Children(v)) != 1 || !m.likelihood.OnlyInPredictor(v) {
-		return false
-	}
+// canShare reports whether a variable of the horseshoe kernel's is a coefficient that this kernel can move too.
+func (m *match) canShare(v model.Node) bool {
+	return len(m.graph.Children(v)) == 1 && m.likelihood.OnlyInPredictor(v) &&
+		m.hasGaussianPrior(v) && !hasUnknownMean(m.graph.Prior(v))
+}
+
+func (m *match) hasGaussianPrior(v model.Node) bool {
 	switch prior := m.graph.Prior(v); prior.Kind {
-	case graph.KindNormal:
-		return kernel.IsConstant(prior.Params[0])
 	case graph.KindMultivariateNormal:
-		return kernel.IsConstant(prior.Params[0]) && prior.Width <= maxWidth &&
-			prior.Params[1].Len() == prior.Width*prior.Width
+		return prior.Width <= maxWidth && prior.Params[1].Len() == prior.Width*prior.Width
 	default:
-		return prior.Kind == graph.KindFlat
+		return prior.Kind == graph.KindNormal || prior.Kind == graph.KindFlat
 	}
 }
 
@@ -103,12 +107,12 @@ func (m *match) findScales(free []model.Node) bool {
 		}
 	}
 	for _, v := range slices.Backward(free) { // children come first
-		if slices.Contains(behind, v) {
+		if slices.Contains(behind, v) && !slices.Contains(m.coefficients, v) {
 			m.scales = slices.Insert(m.scales, 0, v)
 			behind = append(behind, m.graph.Prior(v).Parents()...)
 		}
 	}
-	return !slices.ContainsFunc(m.scales, func(v model.Node) bool { return !m.isScale(v) })
+	return all(m.scales, m.isScale)
 }
 
 func (m *match) isScale(v model.Node) bool {

@@ -17,12 +17,37 @@ import (
 func TestOtherKernelsKeepWhatThisOneCannotMoveWell(t *testing.T) {
 	t.Parallel()
 	standard := model.Normal(0, 1)
+	around := func(m *model.Builder, mean model.Node) model.Node {
+		return m.Vec("u", 4, model.Normal(mean, m.Var("sd", scalePrior))).Index(group)
+	}
 	for name, predictor := range map[string]func(m *model.Builder) model.Node{
 		"a coefficient is not Normal": func(m *model.Builder) model.Node {
 			return effects(m, "u", 4).Index(group).Add(m.Var("a", model.Laplace(0, 1)))
 		},
-		"a prior mean is unknown": func(m *model.Builder) model.Node {
-			return m.Vec("u", 4, model.Normal(m.Var("mu", standard), m.Var("sd", scalePrior))).Index(group)
+		"a prior mean is not linear": func(m *model.Builder) model.Node {
+			return around(m, m.Var("mu", standard).Mul(m.Var("nu", standard)))
+		},
+		"a prior mean is not Normal": func(m *model.Builder) model.Node {
+			return around(m, m.Var("mu", model.Laplace(0, 1)))
+		},
+		"a prior mean is in an sd": func(m *model.Builder) model.Node {
+			mu := m.Var("mu", standard)
+			return m.Vec("u", 4, model.Normal(mu, mu.Exp().Mul(m.Var("sd", scalePrior)))).Index(group)
+		},
+		"other data see a prior mean": func(m *model.Builder) model.Node {
+			mu := m.Var("mu", standard)
+			m.Observe("z", x, model.Normal(mu, 1))
+			return around(m, mu)
+		},
+		"the prior means are a long chain": func(m *model.Builder) model.Node {
+			mu := model.Const(0)
+			for _, name := range []string{"a", "b", "c", "d", "e"} {
+				mu = m.Var(name, model.Normal(mu, 1))
+			}
+			return around(m, mu)
+		},
+		"a flat prior mean is collinear with the intercept": func(m *model.Builder) model.Node {
+			return around(m, m.Var("mu", model.Flat())).Add(m.Var("a", model.Flat()))
 		},
 		"it is not linear": func(m *model.Builder) model.Node {
 			return effects(m, "u", 4).Index(group).Mul(m.Var("a", standard))

@@ -27,7 +27,7 @@ func newPrior(l *layout) prior {
 	p.column = make([]float64, maxWidth)
 	for _, m := range l.members {
 		p.precisions = append(p.precisions, make([]float64, m.prior.Width*m.size()))
-		if m.prior.Kind != graph.KindFlat {
+		if m.prior.Kind != graph.KindFlat && !hasUnknownMean(m.prior) {
 			means := m.prior.Params[0].Constant()
 			m.each(func(place, element int) { p.means[place] = means[element%len(means)] })
 		}

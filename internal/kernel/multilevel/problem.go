@@ -27,6 +27,7 @@ type problem struct {
 	weights    []float64 // the rows' own, over their squared σ relative to the first row's
 	leastSigma float64   // below this, a σ of the kernel's own is only rounding error
 	count      float64   // the number of observations that σ describes
+	within     float64   // the weighted sum of the squares of merged rows' responses about their means
 
 	// Each row's own estimate of its η, and a guess at the precision, which is its weight if there is a σ.
 	estimates, guesses []float64
@@ -45,20 +46,22 @@ type problem struct {
 func newProblem(m *match) *problem {
 	p := &problem{match: m}
 	p.rows, p.kept = m.likelihood.Rows()
-	zero := m.graph.NewState()
-	r := newReader(zero, m.likelihood.Predictor, p.kept)
+	r := newReader(m.graph, m.likelihood.Predictor, p.kept)
 	p.findCoordinates()
-	if !p.weigh() || !p.readTerms(r) || !p.isIdentified() {
+	if !p.weigh() {
+		return nil
+	}
+	p.mergeRows(r)
+	if !p.estimate() || !p.readTerms(r) || !p.isIdentified() {
 		return nil
 	}
 	p.partition(r)
-	p.placeCoordinates(zero)
+	p.placeCoordinates(r.zero)
 	p.findGlobals(r)
 	return p
 }
 
-// weigh proves that σ is a scalar, or for Gaussian noise a scalar times known
-// numbers, which it takes into the weights. It also checks that the family takes the rows.
+// weigh proves that σ is a scalar, or for Gaussian noise a scalar times known numbers, which it takes into the weights.
 func (p *problem) weigh() bool {
 	l := p.likelihood
 	p.weights = slices.Clone(p.rows.Weights)
@@ -78,7 +81,12 @@ func (p *problem) weigh() bool {
 	if slices.ContainsFunc(l.Sigma.Variables(), among(p.scales)) {
 		p.leastSigma = 1e-15 * math.Sqrt(vec.Dot(p.rows.Y, p.rows.Y)/p.count)
 	}
-	likelihood, err := l.Family.NewLikelihood(p.rows)
+	return true
+}
+
+// estimate sets the guesses and the estimates, and reports whether the family takes the rows.
+func (p *problem) estimate() bool {
+	likelihood, err := p.likelihood.Family.NewLikelihood(p.rows)
 	p.guesses = p.weights
 	if err == nil && !p.isExact() {
 		p.guesses, p.estimates = make([]float64, len(p.weights)), make([]float64, len(p.weights))
@@ -99,17 +107,17 @@ func (p *problem) isExact() bool {
 
 // readTerms divides the coefficients into terms, and reads the columns of all but a long vector of the horseshoe's.
 func (p *problem) readTerms(r *reader) bool {
-	var all []*term
+	var found []*term
 	for k, v := range p.coefficients {
 		terms := p.divide(k, r.zero)
 		if len(terms) > 1 && len(terms) == v.Len() { // with a scale for each, a joint draw is quicker
 			return false
 		}
-		all = append(all, terms...)
+		found = append(found, terms...)
 	}
-	if k := slices.IndexFunc(all, func(t *term) bool { return t.prior.Value.Len() == 1 && t.scales == nil }); k >= 0 {
-		p.intercept = all[k]
-		all = slices.Delete(all, k, k+1)
+	if k := slices.IndexFunc(found, func(t *term) bool { return t.prior.Value.Len() == 1 && t.scales == nil }); k >= 0 {
+		p.intercept = found[k]
+		found = slices.Delete(found, k, k+1)
 		r.readDense(p.intercept)
 		// A block leaves the centres out of the intercept's prior, which only an approximation may do.
 		column := p.intercept.columns[0].values[:r.rows]
@@ -117,7 +125,7 @@ func (p *problem) readTerms(r *reader) bool {
 			r.constant = column[0]
 		}
 	}
-	for _, t := range all {
+	for _, t := range found {
 		isFixed := t.scales == nil
 		gainsIfSparse := (!isFixed || t.size() > fewColumns) && len(t.levels) > 1 && t.prior.Kind != graph.KindFlat
 		switch {

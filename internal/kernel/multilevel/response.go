@@ -130,7 +130,7 @@ func (l *response) drawWeights(rng *rand.Rand) {
 func (l *response) residuals() (weighted []float64, squares float64) {
 	if l.concave == nil {
 		vec.Mul(l.work, l.precisions, l.eta)
-		squares = vec.Dot(l.work, l.eta)
+		squares = vec.Dot(l.work, l.eta) + l.within
 	} else {
 		unshift(l.family, l.work, l.eta)
 		vec.Sub(l.work, l.work, l.targets)

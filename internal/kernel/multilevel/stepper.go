@@ -30,6 +30,8 @@ type stepper struct {
 	hops    []*hop
 
 	values   [][]float64 // of the match's coefficients
+	deviates []bool      // by variable: its values are deviations from an unknown mean
+	shifted  []float64   // scratch space
 	unstored []bool      // by variable: the state's values are older
 
 	logLikelihood float64 // at η, if the likelihood is not Gaussian
@@ -47,6 +49,7 @@ func newStepper(p *problem, state *model.State, rng *rand.Rand) *stepper {
 	}
 	for _, v := range p.coefficients {
 		c.values = append(c.values, make([]float64, v.Len()))
+		c.deviates = append(c.deviates, hasUnknownMean(p.graph.Prior(v)))
 	}
 	for _, l := range p.layouts {
 		c.blocks = append(c.blocks, newBlock(c, l))
@@ -62,7 +65,7 @@ func newStepper(p *problem, state *model.State, rng *rand.Rand) *stepper {
 		c.rescale = append(c.rescale, newGlobalMove(g))
 	}
 	for _, t := range p.terms {
-		if p.likelihood.Family.Robust && t.isSparse() && t.centres == nil {
+		if p.needsHop(t) {
 			c.hops = append(c.hops, newHop(t, p.rows.Count))
 		}
 	}
@@ -78,13 +81,9 @@ func (c *stepper) Step() error {
 	if err := c.moveOuterScales(); err != nil {
 		return err
 	}
-	for k, v := range c.coefficients {
-		copy(c.values[k], c.state.Values(v))
-	}
+	c.load()
 	for _, h := range c.hops {
-		if c.state.Value(c.likelihood.Shape, 0) < hopBelow {
-			h.step(c)
-		}
+		h.step(c)
 	}
 	c.drawWeights(c.rng)
 	if c.concave != nil {
@@ -129,16 +128,6 @@ func (c *stepper) moveOuterScales() error {
 		}
 	}
 	return nil
-}
-
-// store writes the coefficients to the graph's state.
-func (c *stepper) store() {
-	for k, v := range c.coefficients {
-		if c.unstored[k] {
-			c.state.Set(v, c.values[k]...)
-			c.unstored[k] = false
-		}
-	}
 }
 
 // Disperse implements [kernel.Disperser]. Random coefficients could put η far beyond any data,

@@ -39,9 +39,10 @@ func (t *term) element(effect, level int) int { return int(t.levels[level])*t.pr
 
 // A reader takes columns from a state in which every variable is zero.
 type reader struct {
+	graph     *model.Graph
 	zero      *model.State
 	predictor model.Node
-	rowOf     []int32 // by position in the graph; −1 if the row has weight 0
+	rowOf     []int32 // by position in the graph; −1 if the row has weight 0 or was merged into another
 	rows      int
 
 	// constant is the value of the intercept's column, if that can carry the centres of others, and otherwise 0.
@@ -51,16 +52,22 @@ type reader struct {
 	slopes    []float64
 }
 
-func newReader(zero *model.State, predictor model.Node, kept []int) *reader {
-	r := &reader{zero: zero, predictor: predictor, rowOf: slices.Repeat([]int32{-1}, predictor.Len()), rows: len(kept)}
-	for row, i := range kept {
-		r.rowOf[i] = int32(row)
-	}
+func newReader(g *model.Graph, predictor model.Node, kept []int) *reader {
+	r := &reader{graph: g, zero: g.NewState(), predictor: predictor}
+	r.keep(kept)
 	return r
 }
 
-// entries returns the rows that an element of v reaches and its slope in each, until the next call.
-func (r *reader) entries(v model.Node, element int) (rows []int32, slopes []float64) {
+// keep sets the rows, given their positions in the graph.
+func (r *reader) keep(kept []int) {
+	r.rowOf, r.rows = slices.Repeat([]int32{-1}, r.predictor.Len()), len(kept)
+	for row, i := range kept {
+		r.rowOf[i] = int32(row)
+	}
+}
+
+// direct returns the rows whose predictor has an element of v in it and its slope in each, until the next call.
+func (r *reader) direct(v model.Node, element int) (rows []int32, slopes []float64) {
 	r.positions, r.slopes = r.zero.Slope(r.positions[:0], r.slopes[:0], r.predictor, v, element)
 	rows, slopes = r.positions[:0], r.slopes[:0]
 	for k, i := range r.positions {
