@@ -37,7 +37,7 @@ func schools() (*sampler.Plan, error) {
 	mu := m.Var("mu", model.Normal(0, 5))
 	tau := m.Var("tau", model.HalfCauchy(5))
 	// With data this weak the posterior is a funnel: when tau is small, theta can hardly move. The default plan
-	// reparameterises theta itself, so there is no need to write the non-centred form mu + tau × z.
+	// integrates theta out to move tau, so there is no need to write the non-centred form mu + tau × z.
 	theta := m.Vec("theta", len(estimates), model.Normal(mu, tau))
 	m.Observe("y", estimates, model.Normal(theta, standardErrors))
 	g, err := m.Build()

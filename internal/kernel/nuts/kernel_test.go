@@ -102,7 +102,7 @@ func TestNUTSOnCorrelatedEffects(t *testing.T) {
 			mu := m.Var("mu", model.Normal(0, 1))
 			effects := m.Mat("effects", 2, 2, model.MultivariateNormal(mu, model.Covariance(sd, r)))
 			m.Observe("y", y, model.BinomialLogit(5, effects))
-			return nil
+			return []sampler.Override{sampler.Use(sampler.NUTS{}, sd, r, mu, effects)}
 		},
 		Y: make([]float64, 4), Plan: "nuts(sd, r, mu, effects)", Joint: 400, Tuning: 10,
 	}.Holds(t)

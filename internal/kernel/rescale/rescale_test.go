@@ -22,7 +22,9 @@ func schools(byNUTS bool) kerneltest.Proof {
 		Declare: func(m *model.Builder, y []float64) []sampler.Override {
 			mu, tau := m.Var("mu", model.Normal(0, 5)), m.Var("tau", model.HalfCauchy(5))
 			theta := m.Vec("theta", 8, model.Normal(mu, tau))
-			m.Observe("y", y, model.Normal(theta, errors))
+			// With a single observation, the multilevel kernel would take the model.
+			m.Observe("y", y[:4], model.Normal(theta.Index([]int{0, 1, 2, 3}), errors[:4]))
+			m.Observe("z", y[4:], model.Normal(theta.Index([]int{4, 5, 6, 7}), errors[4:]))
 			m.Derive("logTau", tau.Log())
 			m.Derive("neck", tau.Less(model.Const(0.1)))
 			if byNUTS {
