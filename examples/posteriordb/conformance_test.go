@@ -18,10 +18,13 @@ import (
 )
 
 func TestConformanceEveryPosteriorMatchesItsReference(t *testing.T) {
-	for name := range models {
-		t.Run(name, func(t *testing.T) {
-			folder := filepath.Join("..", "..", "..", "shared", "posteriordb", name)
-			text, err := os.ReadFile(filepath.Join(folder, "reference.json"))
+	references, err := filepath.Glob(filepath.Join("..", "..", "..", "shared", "posteriordb", "*", "reference.json"))
+	require.NoError(t, err)
+	require.Len(t, references, 12, "the hard posteriors have tests of their own")
+	for _, path := range references {
+		folder := filepath.Dir(path)
+		t.Run(filepath.Base(folder), func(t *testing.T) {
+			text, err := os.ReadFile(path)
 			require.NoError(t, err)
 			var reference struct{ Parameters map[string]map[string]float64 }
 			require.NoError(t, json.Unmarshal(text, &reference))
