@@ -57,6 +57,7 @@ const (
 	Correlation                    // a correlation matrix
 	PositiveDefinite               // a covariance matrix
 	Semicontinuous                 // real numbers, of which 0 has a probability of its own
+	ZeroSum                        // rows that sum to 0, as a whole or in each connected part of a map
 )
 
 // A density does a family's arithmetic on one draw. Its functions take a point v, which holds the draw and then each

@@ -142,7 +142,8 @@ func (p Product) Value(state *model.State, i int) float64 {
 
 // Constrained reports whether the elements of a continuous variable in the domain can move only together.
 func Constrained(domain model.Domain) bool {
-	return domain == model.Simplex || domain == model.Correlation || domain == model.PositiveDefinite
+	return domain == model.Simplex || domain == model.Correlation || domain == model.PositiveDefinite ||
+		domain == model.ZeroSum
 }
 
 // CheckElementwise proves that one element of v can change while the others are held fixed.
