@@ -49,6 +49,7 @@ type node struct {
 	weights   multiplier // OpMatVec
 	product              // OpMatVec: what kernels see of it
 	tape      *tape      // OpRecur
+	steps                // OpRecur: what kernels see of it
 	family    *Family    // OpLogDensity and Map
 	name      string     // OpVariable
 	ordinal   int        // OpVariable: its place among the builder's variables

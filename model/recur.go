@@ -53,6 +53,7 @@ func fuse(build func() Node) Node {
 		simplifiedAway := func(v Node) bool { return !slices.Contains(n.variables, v) }
 		n.nonsmooth = slices.DeleteFunc(slices.Clone(whole.nonsmooth), simplifiedAway)
 		n.tape, n.forward, n.backward = &compiled, compiled.forward, compiled.backward
+		n.steps = graph.RecurrenceWith(compiled.list)
 		n.scratch = slices.Concat(t.registers, t.registers)
 		return nil
 	})

@@ -24,6 +24,8 @@ func (r *rewriter) reparameterise(f *Factor) transform {
 		t.value, t.inverse = r.correlation(v)
 	case PositiveDefinite:
 		t.value, t.inverse = r.covariance(v)
+	case ZeroSum:
+		t.value, t.inverse = r.zeroSum(f)
 	case Increasing:
 		t.value = r.increasing(extend(r.coordinates, v.shape), prior.lower.flat(), prior.upper.flat())
 		t.inverse = between(opUnconstrain, v, floors(v, f.Lower), f.Upper)
@@ -78,7 +80,7 @@ func floors(x, lower Node) Node {
 // coordinates into K that sum to zero. This treats all categories alike: it is the
 // isometric log-ratio transform (Egozcue et al. 2003). Its Jacobian is a multiple of Π xₖ.
 func (r *rewriter) simplex(v Node, width int) (value, inverse Node) {
-	rows, root := v.size/width, math.Sqrt(float64(width))
+	rows := v.size / width
 	eachRow := func(m Node, change func(row Node) Node) Node {
 		return fuse(func() Node {
 			changed := make([]Node, rows)
@@ -89,14 +91,12 @@ func (r *rewriter) simplex(v Node, width int) (value, inverse Node) {
 		})
 	}
 	logs := eachRow(extend(r.coordinates, matrix(rows, width-1)), func(u Node) Node {
-		sum := u.Sum()
-		z := Concat(u.Sub(sum.Times(1/(float64(width)+root))), sum.Times(-1/root))
+		z := reflectIn(u)
 		return z.Sub(z.LogSumExp())
 	})
 	r.addJacobian(logs)
 	return logs.Exp().like(v), eachRow(v.Log().Reshape(rows, width), func(logs Node) Node {
-		z := logs.Sub(logs.Mean())
-		return z.Slice(0, width-1).Sub(z.At(width - 1).Times(1 / (root + 1)))
+		return reflectOut(logs.Sub(logs.Mean()))
 	})
 }
 
