@@ -10,6 +10,7 @@ import (
 	"github.com/farrier/farrier/internal/graph"
 	"github.com/farrier/farrier/internal/kernel"
 	"github.com/farrier/farrier/internal/kernel/baseline"
+	"github.com/farrier/farrier/internal/kernel/field"
 	"github.com/farrier/farrier/internal/kernel/horseshoe"
 	"github.com/farrier/farrier/internal/kernel/horseshoe/match"
 	"github.com/farrier/farrier/internal/kernel/multilevel"
@@ -45,6 +46,7 @@ func Use(k Kernel, variables ...model.Node) Override {
 // say. It is an error to ask for a kernel that does not apply. By default:
 //
 //   - a variable that no data bear on is simulated from its prior;
+//   - a series or a map with a sparse Normal prior goes to the field kernel, together with its scales;
 //   - a horseshoe regression goes to [Horseshoe];
 //   - a generalised linear or mixed model, or what the horseshoe kernel leaves of one, goes to the multilevel kernel;
 //   - the cutpoints of an ordinal regression, and the baseline of a survival one, have a kernel of their own;
@@ -70,11 +72,18 @@ func Assign(g *model.Graph, overrides ...Override) (*Plan, error) {
 			return nil, err
 		}
 	}
+	fields, notes := field.Updates(g, p.free())
+	p.add(fields...)
 	unchosen := p.free()
 	if err := p.assignHorseshoes(); err != nil {
 		return nil, err
 	}
 	shared := slices.DeleteFunc(unchosen, func(v model.Node) bool { return !p.taken[v] })
+	if len(shared) > 0 { // a field may be sparse once it is without a regression's coefficients
+		fields, notes = field.Updates(g, p.free())
+		p.add(fields...)
+	}
+	p.notes = append(p.notes, notes...)
 	p.add(multilevel.Updates(g, p.free(), shared)...)
 	p.add(baseline.NewUpdates(g, p.free(), chosen)...)
 	if err := p.assignRest(chosen); err != nil {

@@ -1,0 +1,155 @@
+package field
+
+import (
+	"math"
+
+	"github.com/farrier/farrier/internal/interval"
+	"github.com/farrier/farrier/internal/kernel"
+	"github.com/farrier/farrier/internal/kernel/slice"
+	"github.com/farrier/farrier/internal/persist"
+	"github.com/farrier/farrier/model"
+)
+
+// A hyperMove moves the hyperparameters at a fixed u, on their unconstrained scales. Early in warm-up it slice-samples
+// each in turn, which needs no idea of their scales. From then on it proposes them all at once, which is cheaper.
+type hyperMove struct {
+	*stepper
+	coordinates []coordinate
+	proposal    proposal
+	chance      float64 // the mean over the last step's proposals
+
+	theta, next   []float64 // unconstrained
+	held, offered []float64 // the same, as the model has them
+}
+
+// A coordinate is one element of a hyperparameter.
+type coordinate struct {
+	interval.Interval
+	variable model.Node
+	element  int
+	sampler  slice.Sampler
+}
+
+func newHyperMove(s *stepper) hyperMove {
+	m := hyperMove{stepper: s}
+	for _, v := range s.hyperparameters {
+		lower, upper := s.graph.Prior(v).Lower.Constant(), s.graph.Prior(v).Upper.Constant()
+		for i := range v.Len() {
+			bounds := interval.Interval{Lower: kernel.At(lower, i), Upper: kernel.At(upper, i)}
+			m.coordinates = append(m.coordinates, coordinate{Interval: bounds, variable: v, element: i})
+		}
+	}
+	d := len(m.coordinates)
+	m.proposal = newProposal(d)
+	m.theta, m.next, m.held, m.offered = make([]float64, d), make([]float64, d), make([]float64, d), make([]float64, d)
+	return m
+}
+
+func (m *hyperMove) step() error {
+	if len(m.coordinates) == 0 {
+		return nil
+	}
+	for k := range m.coordinates {
+		c := &m.coordinates[k]
+		m.held[k] = m.state.Value(c.variable, c.element)
+		m.theta[k] = c.Unconstrain(m.held[k])
+	}
+	if m.proposal.ready {
+		m.propose()
+	} else if err := m.slice(); err != nil {
+		return err
+	}
+	setAll(m.state, m.hyperparameters, m.held)
+	return nil
+}
+
+func (m *hyperMove) logJacobian(theta []float64) (sum float64) {
+	for k, x := range theta {
+		sum += m.coordinates[k].LogJacobian(x)
+	}
+	return sum
+}
+
+// tryNext computes the spare approximation and the trial field at next, and returns the log density there.
+func (m *hyperMove) tryNext() float64 {
+	for k, x := range m.next {
+		m.offered[k] = m.coordinates[k].Constrain(x)
+		if !m.coordinates[k].Contains(m.offered[k]) {
+			return math.Inf(-1)
+		}
+	}
+	setAll(m.state, m.hyperparameters, m.offered)
+	m.program.Run(m.spare.registers, m.state)
+	if !m.spare.compute(m.sites) {
+		return math.Inf(-1)
+	}
+	return m.try(m.spare, m.u)
+}
+
+// keepNext moves the chain to the point that was last tried.
+func (m *hyperMove) keepNext(logDensity float64) {
+	m.keepTrial(logDensity)
+	m.current, m.spare = m.spare, m.current
+	copy(m.theta, m.next)
+	copy(m.held, m.offered)
+}
+
+func (m *hyperMove) slice() error {
+	for k := range m.coordinates {
+		c := &m.coordinates[k]
+		copy(m.next, m.theta)
+		logDensity := math.NaN() // at next
+		at := func(x float64) float64 {
+			if x == m.theta[k] {
+				return m.logDensity + c.LogJacobian(x)
+			}
+			if x != m.next[k] {
+				m.next[k] = x
+				logDensity = m.tryNext()
+			}
+			return logDensity + c.LogJacobian(x)
+		}
+		x, err := c.sampler.Step(m.rng, m.theta[k], at)
+		if err != nil {
+			return kernel.CannotSample(c.variable, c.element, err)
+		}
+		if x != m.theta[k] {
+			at(x)
+			m.keepNext(logDensity)
+		}
+	}
+	return nil
+}
+
+func (m *hyperMove) propose() {
+	count := 2 + len(m.theta)/2
+	m.chance = 0
+	for range count {
+		logRatio := m.proposal.draw(m.next, m.theta, m.rng) + m.logJacobian(m.next) - m.logJacobian(m.theta)
+		logDensity := m.tryNext()
+		passed, chance := m.accept(logRatio + logDensity - m.logDensity)
+		m.chance += chance / float64(count)
+		if passed {
+			m.keepNext(logDensity)
+		}
+	}
+}
+
+func (m *hyperMove) adapt() {
+	if m.proposal.ready {
+		m.proposal.reach.adapt(m.chance)
+	}
+	for k := range m.coordinates {
+		m.coordinates[k].sampler.Tune()
+	}
+	if m.adapted > searches && len(m.theta) > 0 {
+		m.proposal.learn(m.theta)
+	}
+}
+
+func (m *hyperMove) persist(a *persist.Archive) {
+	m.proposal.persist(a)
+	for k := range m.coordinates {
+		m.coordinates[k].sampler.Persist(a)
+	}
+}

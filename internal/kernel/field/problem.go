@@ -1,0 +1,147 @@
+package field
+
+import (
+	"errors"
+	"fmt"
+	"math/rand/v2"
+	"slices"
+
+	"github.com/farrier/farrier/internal/kernel"
+	"github.com/farrier/farrier/internal/kernel/affine"
+	"github.com/farrier/farrier/internal/linalg"
+	"github.com/farrier/farrier/model"
+)
+
+const (
+	maxHyperparameters = 16
+
+	// These bound the cost, for each element of the field's factors. A gradient takes some ten multiplications for
+	// each, and NUTS needs hundreds of gradients where this kernel needs a few factorisations.
+	maxTerms = 100
+	maxWork  = 4000
+)
+
+var errDense = errors.New("its precision matrix is too dense to factorise in every iteration")
+
+// A problem is what all chains share: the field as a sparse least-squares problem, and the variables that move with it.
+// Its matrices have their columns in the order of the pattern.
+type problem struct {
+	*match
+	hyperparameters []model.Node
+	locals          []localScales
+	factors         []*model.Factor // of the field and the hyperparameters
+	likelihood      *likelihood
+
+	program     *affine.Program
+	pattern     *linalg.Pattern
+	rows        affine.Matrix        // the Normal rows, and then the predictors
+	sds         []affine.Coefficient // of the Normal rows
+	constraints affine.Matrix
+	elements    affine.Matrix // those of the variables
+	pivots      []affine.Coefficient
+	sources     []source
+}
+
+// A source says which unknowns are elements of one node.
+type source struct {
+	node             model.Node
+	elements, places []int32
+}
+
+// newProblem takes the hyperparameters and the local scales from among the free variables.
+func newProblem(m *match, free []model.Node) (*problem, error) {
+	p := &problem{match: m, likelihood: newLikelihood(m)}
+	size := kernel.TotalLen(m.variables)
+	for _, f := range slices.Concat(m.normal, m.others) {
+		size += f.Value.Len()
+	}
+	w := &rowWriter{
+		Expander:  affine.NewExpander(m.variables, maxTerms*size),
+		variables: m.variables, first: map[*model.Factor]int{},
+	}
+	for _, f := range m.normal {
+		w.addFactor(f)
+	}
+	if err := p.chooseCompanions(free, w.first); err != nil {
+		return nil, err
+	}
+	return p, p.analyse(w, min(maxWork*float64(size), 1e9))
+}
+
+// chooseCompanions finds the local scales and the hyperparameters. Other variables are left to other kernels, unless
+// they are continuous and shift the field. Those would be held in place by it, so that NUTS does better with them all.
+func (p *problem) chooseCompanions(free []model.Node, firstRow map[*model.Factor]int) error {
+	neighbours := p.neighbours(free)
+	slices.SortStableFunc(neighbours, func(a, b model.Node) int { return a.Len() - b.Len() })
+	for _, v := range neighbours {
+		prior := p.graph.Prior(v)
+		switch locals, isLocal := proveLocalScales(p.graph, v, firstRow); {
+		case isLocal:
+			p.locals = append(p.locals, locals)
+		case prior.Domain == model.Reals && kernel.IsConstant(prior.Lower) && kernel.IsConstant(prior.Upper) &&
+			kernel.TotalLen(p.hyperparameters)+v.Len() <= maxHyperparameters:
+			p.hyperparameters = append(p.hyperparameters, v)
+		case prior.Domain != model.Integers && p.shifts(v):
+			return fmt.Errorf("%s shifts it, and is neither Normal nor one of a few hyperparameters", v.Name())
+		}
+	}
+	p.factors = factorsOf(p.graph, slices.Concat(p.variables, p.hyperparameters))
+	return nil
+}
+
+// analyse completes the rows and finds their pattern.
+func (p *problem) analyse(w *rowWriter, limit float64) error {
+	var elements []affine.Form
+	for _, v := range p.variables {
+		elements = append(elements, w.Forms(v)...)
+	}
+	for _, n := range p.predictors {
+		w.forms = append(w.forms, w.Forms(n)...)
+	}
+	sources, matrices := w.Finish(w.forms, w.constraints, elements)
+	if w.TooDense() {
+		return errDense
+	}
+	p.program, p.sds, p.pivots = w.Program, w.sds, w.Pivots
+	p.rows, p.constraints, p.elements = matrices[0], matrices[1], matrices[2]
+	p.pattern = linalg.Analyse(len(sources), p.rows.Start, p.rows.Column, limit)
+	count := float64(len(w.constraints))
+	if p.pattern == nil || count*(float64(p.pattern.Entries())+count*float64(len(sources))) > limit {
+		return errDense
+	}
+	for _, m := range matrices {
+		for e, j := range m.Column {
+			m.Column[e] = p.pattern.Place[j]
+		}
+	}
+	for j, s := range sources {
+		if j == 0 || s.Node != sources[j-1].Node {
+			p.sources = append(p.sources, source{node: s.Node})
+		}
+		last := &p.sources[len(p.sources)-1]
+		last.elements, last.places = append(last.elements, int32(s.Element)), append(last.places, p.pattern.Place[j])
+	}
+	return nil
+}
+
+func (p *problem) update() kernel.Update {
+	moved := slices.Concat(p.variables, p.hyperparameters)
+	for _, l := range p.locals {
+		moved = append(moved, l.variable)
+	}
+	size, what := len(p.pattern.Place), "conditional"
+	if p.others != nil {
+		what = "prior"
+	}
+	vectors := (10+2*len(p.constraints.Offsets))*size + 10*p.pattern.Rows()
+	return kernel.Update{
+		Kernel:    "field",
+		Variables: without(p.graph.Variables(), without(p.graph.Variables(), moved)),
+		Reason:    fmt.Sprintf("the %d elements of %s have a sparse Normal %s", size, kernel.Names(p.variables), what),
+		Warmup:    250 + 25*kernel.TotalLen(p.hyperparameters),
+		Memory:    8 * int64(vectors+2*(p.pattern.Entries()+len(p.rows.Slopes)+p.program.Registers())),
+		NewStepper: func(state *model.State, rng *rand.Rand) kernel.Stepper {
+			return newStepper(p, state, rng)
+		},
+	}
+}

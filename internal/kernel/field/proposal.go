@@ -1,0 +1,84 @@
+package field
+
+import (
+	"math"
+	"math/rand/v2"
+
+	"github.com/farrier/farrier/internal/linalg"
+	"github.com/farrier/farrier/internal/persist"
+	"github.com/farrier/farrier/internal/vec"
+)
+
+// proposalDF is the degrees of freedom of a proposal's Student t distribution.
+const proposalDF = 6
+
+// A proposal is an autoregressive step that is reversible for a multivariate t fitted to the warm-up draws. It is the
+// t-preconditioned Crank–Nicolson proposal (Grumitt, Karamanis and Seljak 2024):
+//
+//	next = mean + √(1 − reach²) (θ − mean) + reach √s Lz,  s = (ν + δ(θ)) / χ²(ν + d),
+//
+// where LLᵀ is the covariance and δ is the squared Mahalanobis distance. If the fit is good the reach grows to 1, and
+// proposals are nearly independent. Otherwise it shrinks toward a random walk.
+type proposal struct {
+	ready bool
+	reach tuner
+
+	count                    int
+	mean, covariance, factor []float64
+	z                        []float64 // scratch space
+}
+
+func newProposal(d int) proposal {
+	return proposal{
+		reach: tuner{size: 1, largest: 1, target: 0.35},
+		mean:  make([]float64, d), covariance: make([]float64, d*d), factor: make([]float64, d*d), z: make([]float64, d),
+	}
+}
+
+// spread returns ν + δ(θ).
+func (p *proposal) spread(theta []float64) float64 {
+	vec.Sub(p.z, theta, p.mean)
+	linalg.SolveLower(p.factor, len(p.z), p.z)
+	return proposalDF + vec.Dot(p.z, p.z)
+}
+
+// draw sets next, and returns the log of the Hastings ratio, t(θ) / t(next).
+func (p *proposal) draw(next, theta []float64, rng *rand.Rand) float64 {
+	d, spread, chiSquared := len(theta), p.spread(theta), 0.0
+	for range proposalDF + d {
+		z := rng.NormFloat64()
+		chiSquared += z * z
+	}
+	reach := p.reach.size
+	for i := range next {
+		p.z[i] = rng.NormFloat64() * reach * math.Sqrt(spread/chiSquared)
+		next[i] = p.mean[i] + math.Sqrt(1-reach*reach)*(theta[i]-p.mean[i]) + vec.Dot(p.factor[i*d:][:i+1], p.z[:i+1])
+	}
+	return float64(proposalDF+d) / 2 * math.Log(p.spread(next)/spread)
+}
+
+// learn adds a draw to the moments, with a weight in proportion to its number so that the start is forgotten.
+// While there are few draws, it shrinks the correlations.
+func (p *proposal) learn(theta []float64) {
+	p.count++
+	d, count := len(theta), float64(p.count)
+	share := 2 / (count + 1)
+	vec.Sub(p.z, theta, p.mean)
+	vec.Axpy(p.mean, share, p.z)
+	for i := range d {
+		for j := range i + 1 {
+			k := i*d + j
+			p.covariance[k] = (1 - share) * (p.covariance[k] + share*p.z[i]*p.z[j])
+			p.factor[k] = p.covariance[k] * count / (count + float64(d))
+		}
+		p.factor[i*d+i] = p.covariance[i*d+i]
+	}
+	p.ready = p.count >= 15+3*d && linalg.Cholesky(p.factor, d, d) > 0
+}
+
+func (p *proposal) persist(a *persist.Archive) {
+	a.Bool(&p.ready)
+	a.Int(&p.count)
+	a.Floats(p.mean, p.covariance, p.factor)
+	p.reach.persist(a)
+}

@@ -1,0 +1,65 @@
+package field
+
+import "github.com/farrier/farrier/internal/vec"
+
+// This file brings a chain from an arbitrary start to where the sites can be fitted. It does not leave the posterior
+// invariant, and runs only in the first iterations of warm-up.
+
+const (
+	searches    = 10 // iterations
+	newtonSteps = 50
+	halvings    = 60
+)
+
+func (s *stepper) searching() bool { return s.safeguard && s.adapted < searches }
+
+// search moves the field to a draw from its Laplace approximation, or nearer to the mode if the draw is improbable.
+// The mode itself would not do, since it fits the data so well that it would drive a noise scale to zero.
+func (s *stepper) search() {
+	for step := 0; step < newtonSteps && s.others != nil && s.newtonStep(); step++ {
+	}
+	u := s.hamiltonian.momentum
+	s.stream.Normals(u[:cap(u)])
+	least := s.logDensity - float64(len(u)) - 10
+	for range halvings {
+		if logDensity := s.try(s.current, u); logDensity > least {
+			s.keepTrial(logDensity)
+			copy(s.u, u)
+			return
+		}
+		vec.Affine(u, u, 0.5, 0)
+	}
+}
+
+// newtonStep fits the sites at the field and moves toward their mode. It reports whether it gained much.
+func (s *stepper) newtonStep() bool {
+	s.write(s.current, s.x)
+	s.current.predict(s.sites.eta, s.x)
+	s.sites.expand()
+	s.upToDate = false
+	if !s.read() {
+		return false
+	}
+	// The mode is at u = 0. Far from it the step may be much too long, or, on an exponential, too short.
+	u := s.hamiltonian.position
+	project(s.u, s.current.normals)
+	before := s.try(s.current, s.u)
+	at := func(length float64) float64 {
+		vec.Affine(u, s.u, 1-length, 0)
+		return s.try(s.current, u)
+	}
+	length, best := 1.0, at(1)
+	for k := 0; k < halvings && !(best >= before); k++ {
+		length /= 2
+		best = at(length)
+	}
+	for longer := at(2 * length); longer > best; longer = at(2 * length) {
+		length, best = 2*length, longer
+	}
+	if !(best >= before) {
+		length = 0
+	}
+	s.keepTrial(at(length))
+	copy(s.u, u)
+	return best > before+0.1
+}

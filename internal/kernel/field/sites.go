@@ -1,0 +1,118 @@
+package field
+
+import (
+	"math"
+	"slices"
+
+	"github.com/farrier/farrier/internal/kernel"
+	"github.com/farrier/farrier/internal/num"
+	"github.com/farrier/farrier/internal/persist"
+	"github.com/farrier/farrier/internal/vec"
+	"github.com/farrier/farrier/model"
+)
+
+// A likelihood is the product of a field's factors that are not Normal, as a function of the predictors η.
+type likelihood struct {
+	graph      *model.Graph
+	predictors []model.Node
+	inputs     []model.Node // the model's variables that it reads besides
+}
+
+func newLikelihood(m *match) *likelihood {
+	l := &likelihood{inputs: (&match{others: m.others}).neighbours(without(m.graph.Variables(), m.variables))}
+	l.graph, l.predictors = m.graph.Detach(m.others, m.predictors)
+	return l
+}
+
+// Sites stand for the log likelihood ℓ of each element of the predictors by −weight (η − target)²/2.
+//
+// They match the averages of ℓ′ and ℓ″ over warm-up, as the Normal variational approximation does (Opper and
+// Archambeau 2009). That suits the whole posterior better than the curvature at its mode.
+type sites struct {
+	*likelihood
+	weights, targets []float64
+
+	meanEta, meanScore, meanCurvature []float64
+	count                             int // of the points in the averages
+
+	state               *model.State
+	gradient            *model.Gradient
+	eta, score, shifted []float64 // scratch space
+}
+
+func newSites(l *likelihood) *sites {
+	s, n := &sites{likelihood: l, state: l.graph.NewState()}, kernel.TotalLen(l.predictors)
+	for _, v := range []*[]float64{&s.targets, &s.meanEta, &s.meanScore, &s.meanCurvature, &s.eta, &s.score, &s.shifted} {
+		*v = make([]float64, n)
+	}
+	s.weights, s.gradient = slices.Repeat([]float64{1}, n), s.state.NewGradient(l.predictors...)
+	return s
+}
+
+// condition copies the likelihood's other variables from a chain's state.
+func (s *sites) condition(state *model.State) {
+	for _, v := range s.inputs {
+		s.state.Set(v, state.Values(v)...)
+	}
+}
+
+// differentiate sets dst to ℓ′(η), and reports whether that is finite. The two may be the same slice.
+func (s *sites) differentiate(dst, eta []float64) bool {
+	setAll(s.state, s.predictors, eta)
+	return num.Finite(s.gradient.Eval(dst)) && num.Finite(vec.Sum(dst))
+}
+
+// setAll sets some variables from their values, laid end to end.
+func setAll(state *model.State, variables []model.Node, values []float64) {
+	for _, v := range variables {
+		state.Set(v, values[:v.Len()]...)
+		values = values[v.Len():]
+	}
+}
+
+// excess sets the score to the derivatives of what the sites leave out of the log likelihood, at eta.
+func (s *sites) excess() bool {
+	finite := s.differentiate(s.score, s.eta)
+	vec.Sub(s.shifted, s.eta, s.targets)
+	vec.MulAdd(s.score, s.weights, s.shifted)
+	return finite
+}
+
+// learn moves the averages some share of the way to their values at eta, and fits the sites to them. Where the
+// curvature is not positive, a site's weight is its squared score times a floor.
+//
+// Each term of the likelihood has one element of η, so one finite difference gives all the curvatures.
+func (s *sites) learn(share, floor float64) {
+	change := 1e-6 * math.Sqrt(vec.Dot(s.eta, s.eta)/float64(len(s.eta))+1e-12)
+	vec.Affine(s.shifted, s.eta, 1, change)
+	if !s.differentiate(s.score, s.eta) || !s.differentiate(s.shifted, s.shifted) {
+		return
+	}
+	for i, score := range s.score {
+		s.meanEta[i] += share * (s.eta[i] - s.meanEta[i])
+		s.meanScore[i] = (1-share)*s.meanScore[i] + share*score
+		s.meanCurvature[i] = (1-share)*s.meanCurvature[i] + share*(score-s.shifted[i])/change
+		squared := s.meanScore[i] * s.meanScore[i]
+		s.weights[i], s.targets[i] = s.meanCurvature[i], s.meanEta[i]
+		if !(s.weights[i] > 0) {
+			s.weights[i] = floor * squared
+		}
+		if s.weights[i] > 0 {
+			s.targets[i] += s.meanScore[i] / s.weights[i]
+		}
+	}
+}
+
+// expand makes the sites those of a step of Newton's method from eta. The floor keeps that step short.
+func (s *sites) expand() { s.learn(1, 0.25) }
+
+// average adds eta to the averages. Later points count for more, so that the start is forgotten.
+func (s *sites) average() {
+	s.count++
+	s.learn(2/float64(s.count+7), 1e-6)
+}
+
+func (s *sites) persist(a *persist.Archive) {
+	a.Floats(s.weights, s.targets, s.meanEta, s.meanScore, s.meanCurvature)
+	a.Int(&s.count)
+}
