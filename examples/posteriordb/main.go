@@ -44,6 +44,10 @@ var models = map[string]func(*model.Builder, *data){
 	"kidiq-kidscore_momiq":                kidIQ,
 	"low_dim_gauss_mix-low_dim_gauss_mix": mixture,
 	"sblrc-blr":                           correlatedRegression,
+
+	"local_level":                           localLevel,
+	"stochastic_volatility":                 stochasticVolatility,
+	"traffic_accident_nyc-bym2_offset_only": diseaseMap,
 }
 
 // kept names the quantities to record, for a model in which not all of them can converge.
