@@ -79,17 +79,12 @@ func (m *hyperMove) tryNext() float64 {
 		}
 	}
 	setAll(m.state, m.hyperparameters, m.offered)
-	m.program.Run(m.spare.registers, m.state)
-	if !m.spare.compute(m.sites) {
-		return math.Inf(-1)
-	}
-	return m.try(m.spare, m.u)
+	return m.tryState()
 }
 
 // keepNext moves the chain to the point that was last tried.
 func (m *hyperMove) keepNext(logDensity float64) {
-	m.keepTrial(logDensity)
-	m.current, m.spare = m.spare, m.current
+	m.keepState(logDensity)
 	copy(m.theta, m.next)
 	copy(m.held, m.offered)
 }

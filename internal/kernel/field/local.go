@@ -97,8 +97,11 @@ func (m *localMove) step() {
 			scale := kernel.At(priorScales, i)
 			eta := scale * scale / (old[i] * old[i])
 			pull := m.squares[r] / (2 * eta)
+			largest := eta * maxCoarseness * maxCoarseness / m.current.squaredCoarseness(r, m.x)
 			for range localSweeps {
-				eta = -logs[1] * (1 + eta) / (pull*(1+eta) - logs[0])
+				if next := -logs[1] * (1 + eta) / (pull*(1+eta) - logs[0]); next < max(eta, largest) {
+					eta = next
+				}
 				logs = logs[2:]
 			}
 			m.scales[i], m.squares[r] = scale/math.Sqrt(eta), 2*pull*eta

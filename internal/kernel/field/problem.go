@@ -29,13 +29,14 @@ type problem struct {
 	*match
 	hyperparameters []model.Node
 	locals          []localScales
-	factors         []*model.Factor // of the field and the hyperparameters
+	factors         []*model.Factor // of all the variables that the kernel moves
 	likelihood      *likelihood
 
 	program     *affine.Program
 	pattern     *linalg.Pattern
 	rows        affine.Matrix        // the Normal rows, and then the predictors
 	sds         []affine.Coefficient // of the Normal rows
+	magnitudes  []float64            // of their data
 	constraints affine.Matrix
 	elements    affine.Matrix // those of the variables
 	pivots      []affine.Coefficient
@@ -85,7 +86,7 @@ func (p *problem) chooseCompanions(free []model.Node, firstRow map[*model.Factor
 			return fmt.Errorf("%s shifts it, and is neither Normal nor one of a few hyperparameters", v.Name())
 		}
 	}
-	p.factors = factorsOf(p.graph, slices.Concat(p.variables, p.hyperparameters))
+	p.factors = factorsOf(p.graph, p.moved())
 	return nil
 }
 
@@ -102,7 +103,7 @@ func (p *problem) analyse(w *rowWriter, limit float64) error {
 	if w.TooDense() {
 		return errDense
 	}
-	p.program, p.sds, p.pivots = w.Program, w.sds, w.Pivots
+	p.program, p.sds, p.magnitudes, p.pivots = w.Program, w.sds, w.magnitudes, w.Pivots
 	p.rows, p.constraints, p.elements = matrices[0], matrices[1], matrices[2]
 	p.pattern = linalg.Analyse(len(sources), p.rows.Start, p.rows.Column, limit)
 	count := float64(len(w.constraints))
@@ -124,11 +125,16 @@ func (p *problem) analyse(w *rowWriter, limit float64) error {
 	return nil
 }
 
-func (p *problem) update() kernel.Update {
-	moved := slices.Concat(p.variables, p.hyperparameters)
+// moved returns all the variables that the kernel moves, in the order of their declaration.
+func (p *problem) moved() []model.Node {
+	others := without(p.graph.Variables(), slices.Concat(p.variables, p.hyperparameters))
 	for _, l := range p.locals {
-		moved = append(moved, l.variable)
+		others = without(others, []model.Node{l.variable})
 	}
+	return without(p.graph.Variables(), others)
+}
+
+func (p *problem) update() kernel.Update {
 	size, what := len(p.pattern.Place), "conditional"
 	if p.others != nil {
 		what = "prior"
@@ -136,7 +142,7 @@ func (p *problem) update() kernel.Update {
 	vectors := (10+2*len(p.constraints.Offsets))*size + 10*p.pattern.Rows()
 	return kernel.Update{
 		Kernel:    "field",
-		Variables: without(p.graph.Variables(), without(p.graph.Variables(), moved)),
+		Variables: p.moved(),
 		Reason:    fmt.Sprintf("the %d elements of %s have a sparse Normal %s", size, kernel.Names(p.variables), what),
 		Warmup:    250 + 25*kernel.TotalLen(p.hyperparameters),
 		Memory:    8 * int64(vectors+2*(p.pattern.Entries()+len(p.rows.Slopes)+p.program.Registers())),

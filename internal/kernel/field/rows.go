@@ -21,12 +21,13 @@ type rowWriter struct {
 
 	forms       []affine.Form
 	sds         []affine.Coefficient
+	magnitudes  []float64             // of the data in each row, which its offset may have cancelled
 	constraints []affine.Form         // each is exactly zero
 	first       map[*model.Factor]int // the row at which each factor starts
 }
 
-func (w *rowWriter) add(form affine.Form, sd affine.Coefficient) {
-	w.forms, w.sds = append(w.forms, form), append(w.sds, sd)
+func (w *rowWriter) add(form affine.Form, sd affine.Coefficient, datum float64) {
+	w.forms, w.sds, w.magnitudes = append(w.forms, form), append(w.sds, sd), append(w.magnitudes, math.Abs(datum))
 }
 
 func (w *rowWriter) addFactor(f *model.Factor) {
@@ -36,9 +37,10 @@ func (w *rowWriter) addFactor(f *model.Factor) {
 		w.addStencil(f, values, means, sds)
 		return
 	}
-	weights := kernel.LikelihoodOf(f).Weights
+	weights, data := kernel.LikelihoodOf(f).Weights, append(f.Value.Constant(), 0)
 	for i, value := range values {
-		w.add(w.Difference(value, kernel.At(means, i)), kernel.At(sds, i).Times(1/math.Sqrt(kernel.At(weights, i))))
+		sd := kernel.At(sds, i).Times(1 / math.Sqrt(kernel.At(weights, i)))
+		w.add(w.Difference(value, kernel.At(means, i)), sd, kernel.At(data, i))
 	}
 }
 
@@ -52,14 +54,14 @@ func (w *rowWriter) addStencil(f *model.Factor, values, means []affine.Form, sds
 			for e := stencil.Start[r]; e < stencil.Start[r+1]; e++ {
 				parts = append(parts, w.Scale(x[stencil.Column[e]], weights[stencil.Weight[e]]))
 			}
-			w.add(w.Sum(parts...), kernel.At(sds, r))
+			w.add(w.Sum(parts...), kernel.At(sds, r), 0)
 		}
 		for _, group := range stencil.Groups {
 			parts = parts[:0]
 			for _, i := range group {
 				parts = append(parts, x[i])
 			}
-			w.add(parts[0], sds[0].Times(anchorSD))
+			w.add(parts[0], sds[0].Times(anchorSD), 0)
 			if slices.Contains(w.variables, f.Value) {
 				w.constraints = append(w.constraints, w.Sum(parts...))
 			}

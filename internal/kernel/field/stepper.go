@@ -1,7 +1,6 @@
 package field
 
 import (
-	"errors"
 	"fmt"
 	"math"
 	"math/rand/v2"
@@ -13,9 +12,6 @@ import (
 	"github.com/farrier/farrier/internal/vec"
 	"github.com/farrier/farrier/model"
 )
-
-var errSingular = errors.New("its precision matrix is singular, so the posterior is improper or beyond a float64; " +
-	"if a Flat start and an intercept both set the level of a series, remove one or give it a Normal prior")
 
 // A stepper is one chain's kernel. During a step the model's state is scratch space, and the chain's point is here.
 type stepper struct {
@@ -34,6 +30,7 @@ type stepper struct {
 	hyper       hyperMove
 	hamiltonian hamiltonianMove
 	local       localMove
+	swap        swapMove
 
 	adapted   int
 	safeguard bool
@@ -47,13 +44,14 @@ func newStepper(p *problem, state *model.State, rng *rand.Rand) *stepper {
 		x: make([]float64, n), u: make([]float64, n), trial: make([]float64, n), values: make([]float64, n),
 	}
 	s.hyper, s.hamiltonian, s.local = newHyperMove(s), newHamiltonianMove(s), newLocalMove(s)
+	s.swap = newSwapMove(s)
 	return s
 }
 
 // Step implements [kernel.Stepper].
 func (s *stepper) Step() error {
-	if !s.read() {
-		return fmt.Errorf("cannot sample %s: %w", kernel.Names(s.variables), errSingular)
+	if !s.read() || !s.safeguard && !s.resolved() {
+		return fmt.Errorf("cannot sample %s: %w", kernel.Names(s.variables), errUnresolved)
 	}
 	if s.searching() {
 		s.search()
@@ -63,6 +61,7 @@ func (s *stepper) Step() error {
 	if err := s.hyper.step(); err != nil {
 		return err
 	}
+	s.swap.step()
 	s.write(s.current, s.x)
 	s.local.step()
 	return nil
@@ -108,6 +107,26 @@ func (s *stepper) try(a *approximation, u []float64) float64 {
 	rest := a.toField(s.trial, u)
 	s.write(a, s.trial)
 	return rest + s.modelLogDensity()
+}
+
+// tryState computes the spare approximation from the state, whose other variables have been changed.
+// It makes the trial field from the chain's u, and returns the log density there.
+func (s *stepper) tryState() float64 {
+	s.program.Run(s.spare.registers, s.state)
+	if !s.spare.compute(s.sites) {
+		return math.Inf(-1)
+	}
+	logDensity := s.try(s.spare, s.u)
+	if s.spare.coarser(maxCoarseness, s.trial) > 0 {
+		return math.Inf(-1)
+	}
+	return logDensity
+}
+
+// keepState moves the chain to the point of the last tryState.
+func (s *stepper) keepState(logDensity float64) {
+	s.keepTrial(logDensity)
+	s.current, s.spare = s.spare, s.current
 }
 
 // keepTrial moves the chain to the trial field.
