@@ -24,7 +24,7 @@ type hamiltonianMove struct {
 func newHamiltonianMove(s *stepper) hamiltonianMove {
 	n := len(s.u)
 	m := hamiltonianMove{
-		stepper: s, angle: tuner{size: 0.4, largest: math.Pi, target: 0.85},
+		stepper: s, angle: tuner{size: 0.4, largest: math.Pi, target: 0.93},
 		position: make([]float64, n), momentum: forDraws(n), force: make([]float64, n),
 	}
 	if s.others == nil {

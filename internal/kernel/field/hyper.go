@@ -117,7 +117,7 @@ func (m *hyperMove) slice() error {
 }
 
 func (m *hyperMove) propose() {
-	count := 2 + len(m.theta)/2
+	count := 1 + (len(m.theta)+1)/2
 	m.chance = 0
 	for range count {
 		logRatio := m.proposal.draw(m.next, m.theta, m.rng) + m.logJacobian(m.next) - m.logJacobian(m.theta)

@@ -3,6 +3,8 @@ package field
 import (
 	"errors"
 	"math"
+
+	"github.com/farrier/farrier/internal/vec"
 )
 
 // This file keeps a chain away from sds that a float64 cannot resolve.
@@ -32,6 +34,12 @@ func (a *approximation) squaredCoarseness(r int, x []float64) float64 {
 
 // coarser counts the Normal rows whose coarseness at x is over a limit.
 func (a *approximation) coarser(limit float64, x []float64) (count int) {
+	// A crude bound on every row, by Cauchy–Schwarz, nearly always settles it.
+	squares := 2*vec.Dot(a.offsets, a.offsets) + 2*vec.Dot(a.problem.magnitudes, a.problem.magnitudes) +
+		vec.Dot(a.slopes, a.slopes)*vec.Dot(x, x)
+	if 2*squares*0x1p-104*vec.Sum(a.weights) < limit*limit {
+		return 0
+	}
 	for r := range a.problem.sds {
 		if a.squaredCoarseness(r, x) > limit*limit {
 			count++
