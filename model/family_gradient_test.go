@@ -363,6 +363,7 @@ func TestEveryKindHasACase(t *testing.T) {
 	for _, a := range arrangements {
 		covered = append(covered, string(a.kind))
 	}
+	covered = append(covered, "RandomWalk", "Autoregression", "ICAR", "SumToZero") // in structuredCases
 	for _, kind := range declared(t, "Kind") {
 		assert.True(t, slices.Contains(covered, kind), "%s has no test case", kind)
 	}
