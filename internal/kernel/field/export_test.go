@@ -1,0 +1,97 @@
+package field
+
+import (
+	"math/rand/v2"
+	"slices"
+
+	"github.com/farrier/farrier/internal/kernel"
+	"github.com/farrier/farrier/model"
+)
+
+// Stepper lets the external tests plant mistakes.
+type Stepper = *stepper
+
+// alter gives a stepper its own copy of the problem to change.
+func (s *stepper) alter() *problem {
+	own := *s.problem
+	s.problem, s.current.problem, s.spare.problem = &own, &own, &own
+	return &own
+}
+
+// DropPivots leaves out the Jacobian of the change from steps to a series.
+func DropPivots(s Stepper) { s.alter().pivots = nil }
+
+// CountConstrainedDimension divides the density by the first sd, as if a constraint had not removed a dimension.
+func CountConstrainedDimension(s Stepper) { s.alter().pivots = s.sds[:1] }
+
+// MisplaceLocals gives the local scales each other's rows.
+func MisplaceLocals(s Stepper) {
+	l := s.locals[0]
+	l.rows = slices.Clone(l.rows)
+	slices.Reverse(l.rows)
+	s.alter().locals = []localScales{l}
+}
+
+var moves = map[string]func(s Stepper) error{
+	"hamiltonian": func(s Stepper) error { s.hamiltonian.step(); return nil },
+	"hyper":       func(s Stepper) error { return s.hyper.step() },
+	"swap":        func(s Stepper) error { s.swap.step(); return nil },
+	"local":       func(s Stepper) error { s.local.step(); return nil },
+}
+
+// Only returns a plant that makes just one move once warm-up is over, so that no other can hide its mistakes.
+func Only(move string) func([]kernel.Update) {
+	return afterWarmup(func(s Stepper) error { return s.single(moves[move]) })
+}
+
+// Forgetful returns a plant that adds a move whose Metropolis test leaves out the factor with some name.
+func Forgetful(move, factor string) func([]kernel.Update) {
+	return afterWarmup(func(s Stepper) error {
+		if err := s.Step(); err != nil {
+			return err
+		}
+		all := s.factors
+		s.alter().factors = slices.DeleteFunc(slices.Clone(all), func(f *model.Factor) bool { return f.Name == factor })
+		defer func() { s.factors = all }()
+		return s.single(moves[move])
+	})
+}
+
+func (s *stepper) single(move func(Stepper) error) error {
+	s.read()
+	err := move(s)
+	s.write(s.current, s.x)
+	return err
+}
+
+type replaced struct {
+	*stepper
+	step    func(Stepper) error
+	warming bool
+}
+
+func (r *replaced) Step() error {
+	if r.warming {
+		return r.stepper.Step()
+	}
+	return r.step(r.stepper)
+}
+
+func (r *replaced) SetSafeguard(on bool) {
+	r.warming = r.warming || on
+	r.stepper.SetSafeguard(on)
+}
+
+func (r *replaced) Adapt(done, total int) {
+	r.warming = done < total
+	r.stepper.Adapt(done, total)
+}
+
+func afterWarmup(step func(Stepper) error) func([]kernel.Update) {
+	return func(updates []kernel.Update) {
+		newStepper := updates[0].NewStepper
+		updates[0].NewStepper = func(state *model.State, rng *rand.Rand) kernel.Stepper {
+			return &replaced{stepper: newStepper(state, rng).(Stepper), step: step}
+		}
+	}
+}
