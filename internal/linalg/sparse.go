@@ -53,6 +53,9 @@ func (s *Sparse) Factorise(values, weights, targets []float64) float64 {
 	return sum.Value()
 }
 
+// An entry that would give a negligible pivot is taken to be zero, since the inverse could overflow.
+const negligible = 1e-200
+
 // rotate adds a row by Givens rotations without square roots (Gentleman 1973), and returns the number of entries that
 // it changed. It never forms AᵀWA, so it stays accurate when the weights differ by many orders of magnitude.
 func (s *Sparse) rotate(first firstEntry, values []float64, weight, target float64) (changed int) {
@@ -63,7 +66,7 @@ func (s *Sparse) rotate(first firstEntry, values []float64, weight, target float
 	for j := first.column; j >= 0; {
 		x, keep, take := work[j], 1.0, 0.0
 		work[j] = 0
-		if pivot := pivots[j] + weight*x*x; pivot != 0 {
+		if pivot := pivots[j] + weight*x*x; !(pivot < negligible) {
 			inverse := 1 / pivot
 			keep, take = pivots[j]*inverse, weight*x*inverse
 			pivots[j], weight = pivot, weight*keep

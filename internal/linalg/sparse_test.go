@@ -113,3 +113,13 @@ func TestTheOrderKeepsTheFactorSparse(t *testing.T) {
 	assert.Less(t, p.Entries(), 60*60*60/3, "the natural order has 60 entries in each column")
 	assert.Nil(t, Analyse(q.columns, q.start, q.column, p.Work/2))
 }
+
+func TestAnEntryWhoseSquareUnderflowsDoesNoHarm(t *testing.T) {
+	var q leastSquares
+	q.add(1, 2, []int{0, 1}, 1e-160, 1)
+	q.add(1, 3, []int{0}, 1)
+	s := q.analyse().NewSparse()
+	assert.InDelta(t, 0, s.Factorise(q.values, q.weights, q.targets), 1e-12)
+	s.Solve(s.Centre)
+	assert.InDeltaSlice(t, []float64{3, 2}, s.Centre, 1e-12)
+}

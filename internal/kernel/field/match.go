@@ -10,9 +10,6 @@ import (
 	"github.com/farrier/farrier/model"
 )
 
-// minSeries is the least length at which a series that is written out by hand is worth sparse algebra.
-const minSeries = 32
-
 // A match is the proof that some variables are a latent Gaussian field.
 type match struct {
 	graph     *model.Graph
@@ -59,27 +56,6 @@ func Updates(g *model.Graph, free []model.Node) (updates []kernel.Update, notes 
 
 func without(variables, these []model.Node) []model.Node {
 	return slices.DeleteFunc(slices.Clone(variables), func(v model.Node) bool { return slices.Contains(these, v) })
-}
-
-// isStructured reports whether v has a structured prior, is the steps of a series, or has a penalty on its differences.
-func isStructured(g *model.Graph, v model.Node) bool {
-	if prior := g.Prior(v); graph.HasStencil(prior.Kind) || v.Len() < minSeries {
-		return graph.HasStencil(prior.Kind)
-	}
-	seen := map[model.Node]bool{}
-	var inSeries func(n model.Node) bool
-	inSeries = func(n model.Node) bool {
-		if seen[n] || !n.DependsOn(v) {
-			return false
-		}
-		seen[n] = true
-		accumulates := n.Op() == graph.OpCumSum || n.Op() == graph.OpRecur
-		return accumulates && n.Len() >= minSeries || slices.ContainsFunc(n.Args(), inSeries)
-	}
-	return slices.ContainsFunc(g.Children(v), func(f *model.Factor) bool {
-		penalty := f.Kind == graph.KindNormal && kernel.IsZero(f.Value) && f.Params[0].DependsOn(v)
-		return penalty && 2*f.Value.Len() >= minSeries || slices.ContainsFunc(f.Params, inSeries)
-	})
 }
 
 // grow adds every free variable that shares a factor with the field and leaves it a latent Gaussian one.

@@ -17,6 +17,9 @@ func TestThePlanFindsFields(t *testing.T) {
 	const n = 64
 	y, standard, positive := slices.Repeat([]float64{1}, n), model.Normal(0, 1), model.HalfNormal(1)
 	walk := func(m *model.Builder, name string) model.Node { return m.Vec(name, n, model.RandomWalk(1, standard)) }
+	basis := func(m *model.Builder, length, weights string) model.Node {
+		return m.BasisProcess(weights, model.Matern(1.5, 1, m.Var(length, positive)), kerneltest.Grid(0, 1, n), 10, 2)
+	}
 	design := func(columns int) *mat.Dense {
 		x := mat.NewDense(n, columns, nil)
 		x.Apply(func(i, j int, _ float64) float64 { return math.Sin(float64((i + 1) * (j + 1))) }, x)
@@ -41,6 +44,10 @@ func TestThePlanFindsFields(t *testing.T) {
 		},
 		"field(x) baseline(cuts)": func(m *model.Builder) model.Family {
 			return model.OrderedLogistic(walk(m, "x"), m.Vec("cuts", 2, model.Ordered(standard)))
+		},
+		"field(length, z)": func(m *model.Builder) model.Family { return model.PoissonLog(basis(m, "length", "z")) },
+		"nuts(a, z, b, w)": func(m *model.Builder) model.Family {
+			return model.Normal(basis(m, "a", "z"), basis(m, "b", "w").Exp())
 		},
 		"gaussian(short)": func(m *model.Builder) model.Family {
 			return model.Normal(m.Vec("short", 8, standard).CumSum().Index(make([]int, n)), 1)

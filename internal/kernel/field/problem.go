@@ -19,6 +19,8 @@ const (
 	// each, and NUTS needs hundreds of gradients where this kernel needs a few factorisations.
 	maxTerms = 100
 	maxWork  = 4000
+
+	spareTerms = 1_000_000 // a small problem may be dense
 )
 
 var errDense = errors.New("its precision matrix is too dense to factorise in every iteration")
@@ -57,7 +59,7 @@ func newProblem(m *match, free []model.Node) (*problem, error) {
 		size += f.Value.Len()
 	}
 	w := &rowWriter{
-		Expander:  affine.NewExpander(m.variables, maxTerms*size),
+		Expander:  affine.NewExpander(m.variables, maxTerms*size+spareTerms),
 		variables: m.variables, first: map[*model.Factor]int{},
 	}
 	for _, f := range m.normal {

@@ -11,6 +11,16 @@ const (
 	halvings    = 60
 )
 
+// Disperse implements [kernel.Disperser]. It draws the field in toward zero, because a sum of many arbitrary numbers
+// can be absurd as the logarithm of a rate or an sd. Chains still start apart, by their hyperparameters.
+func (s *stepper) Disperse() {
+	for _, v := range s.variables {
+		values := s.values[:v.Len()]
+		vec.Affine(values, s.state.Values(v), 1/float64(len(s.values)), 0)
+		s.state.Set(v, values...)
+	}
+}
+
 func (s *stepper) searching() bool { return s.safeguard && s.adapted < searches }
 
 // search moves the field to a draw from its Laplace approximation, or nearer to the mode if the draw is improbable.

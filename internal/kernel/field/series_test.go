@@ -145,7 +145,7 @@ func TestStochasticVolatilityMatchesQuadrature(t *testing.T) {
 	proof.HoldsWithoutAllocating(t)
 	proof.Plant = field.Only("hamiltonian")
 	require.NoError(t, proof.CheckJoint(t))
-	proof.Catches(t, field.Forgetful("hamiltonian", "h"))
+	proof.Catches(t, field.Forgetful("hamiltonian", "y"))
 }
 
 // changePoint has two horseshoe steps, of which the first is the likelier jump.

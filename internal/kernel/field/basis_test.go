@@ -1,0 +1,46 @@
+package field_test
+
+import (
+	"math"
+	"testing"
+
+	"gonum.org/v1/gonum/mat"
+	"gonum.org/v1/gonum/stat/distmv"
+
+	"github.com/farrier/farrier/internal/kernel/kerneltest"
+	"github.com/farrier/farrier/model"
+	"github.com/farrier/farrier/sampler"
+)
+
+// With the weights integrated out, the data are Normal with the covariance Σⱼ S(ωⱼ) φⱼφⱼᵀ + I/4. The points span
+// (−1, 1), so the waves are φⱼ(x) = sin(ωⱼ(x + 2))/√2 with ωⱼ = jπ/4.
+func TestABasisProcessMatchesItsMarginalLikelihood(t *testing.T) {
+	const waves = 8
+	x, y := []float64{-1, -0.7, -0.1, 0.2, 0.6, 1}, []float64{1.2, 2, -0.4, -1.5, 0.3, 0.9}
+	kerneltest.Proof{
+		Declare: func(m *model.Builder, y []float64) []sampler.Override {
+			kernel := model.SquaredExponential(1.5, m.Var("length", model.Uniform(0.1, 2)))
+			m.Observe("y", y, model.Normal(m.BasisProcess("z", kernel, x, waves, 2), 0.5))
+			return nil
+		},
+		Y: y, Plan: "field(length, z)", Joint: 300,
+		Means: kerneltest.Quadrature([]string{"length"}, [][]float64{kerneltest.Grid(0.1, 2, 200)},
+			func(length, values []float64) float64 {
+				values[0] = length[0]
+				covariance, wave := mat.NewSymDense(len(x), nil), mat.NewVecDense(len(x), nil)
+				for j := 1.0; j <= waves; j++ {
+					frequency := j * math.Pi / 4
+					for i, point := range x {
+						wave.SetVec(i, math.Sin(frequency*(point+2))/math.Sqrt2)
+					}
+					spectrum := math.Sqrt(2*math.Pi) * length[0] * math.Exp(-math.Pow(frequency*length[0], 2)/2)
+					covariance.SymRankOne(covariance, 1.5*1.5*spectrum, wave)
+				}
+				for i := range x {
+					covariance.SetSym(i, i, covariance.At(i, i)+0.25)
+				}
+				marginal, _ := distmv.NewNormal(make([]float64, len(x)), covariance, nil)
+				return marginal.LogProb(y)
+			}),
+	}.Holds(t)
+}

@@ -1,0 +1,69 @@
+package field
+
+import (
+	"slices"
+
+	"github.com/farrier/farrier/internal/graph"
+	"github.com/farrier/farrier/internal/kernel"
+	"github.com/farrier/farrier/model"
+)
+
+// This file picks out the variables around which a field is worth looking for. It affects only the speed.
+
+// Below these lengths, other kernels do as well with a series that is written out by hand, or with a basis.
+const minSeries, minBasis = 32, 8
+
+// isStructured reports whether v has a structured prior, has a penalty on its differences, is the steps of a series,
+// or is the weights of a basis.
+func isStructured(g *model.Graph, v model.Node) bool {
+	if graph.HasStencil(g.Prior(v).Kind) {
+		return true
+	}
+	return v.Len() >= minBasis && slices.ContainsFunc(g.Children(v), func(f *model.Factor) bool {
+		return isPenalty(f, v) || reaches(f, v, isSeries) || reaches(f, v, isBasis) && othersAreScalar(f, v)
+	})
+}
+
+// reaches reports whether v passes through a node of some kind on its way to a factor.
+func reaches(f *model.Factor, v model.Node, kind func(n, v model.Node) bool) bool {
+	seen := map[model.Node]bool{}
+	var search func(n model.Node) bool
+	search = func(n model.Node) bool {
+		if seen[n] || !n.DependsOn(v) {
+			return false
+		}
+		seen[n] = true
+		return kind(n, v) || slices.ContainsFunc(n.Args(), search)
+	}
+	return slices.ContainsFunc(f.Params, search)
+}
+
+// othersAreScalar reports whether the parameters that v is not in depend only on scalars. With one basis for a mean
+// and another for an sd, moving each given the other is slower than NUTS.
+func othersAreScalar(f *model.Factor, v model.Node) bool {
+	return !slices.ContainsFunc(f.Params, func(n model.Node) bool { return !n.DependsOn(v) && !fromScalars(n) })
+}
+
+func fromScalars(n model.Node) bool { return kernel.TotalLen(n.Variables()) == len(n.Variables()) }
+
+// isPenalty recognises a Normal log density of v, as AddLogDensity declares it.
+func isPenalty(f *model.Factor, v model.Node) bool {
+	return f.Kind == graph.KindNormal && f.Params[0].DependsOn(v) && kernel.IsZero(f.Value) &&
+		min(v.Len(), 2*f.Value.Len()) >= minSeries
+}
+
+func isSeries(n, v model.Node) bool {
+	return (n.Op() == graph.OpCumSum || n.Op() == graph.OpRecur) && min(v.Len(), n.Len()) >= minSeries
+}
+
+// isBasis recognises a matrix times the product of v and a spectrum, which is a vector computed from unknown scalars.
+func isBasis(n, v model.Node) bool {
+	if n.Op() != graph.OpMatVec {
+		return false
+	}
+	own, rest := kernel.Factorise(n.Args()[0]).Involving(v)
+	isSpectrum := func(p kernel.Power) bool {
+		return p.Base.Len() > 1 && !kernel.IsConstant(p.Base) && fromScalars(p.Base)
+	}
+	return slices.Equal(own, kernel.Product{{Base: v, Exponent: 1}}) && slices.ContainsFunc(rest, isSpectrum)
+}
