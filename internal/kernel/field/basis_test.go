@@ -4,8 +4,8 @@ import (
 	"math"
 	"testing"
 
+	"github.com/stretchr/testify/require"
 	"gonum.org/v1/gonum/mat"
-	"gonum.org/v1/gonum/stat/distmv"
 
 	"github.com/farrier/farrier/internal/kernel/kerneltest"
 	"github.com/farrier/farrier/model"
@@ -39,8 +39,10 @@ func TestABasisProcessMatchesItsMarginalLikelihood(t *testing.T) {
 				for i := range x {
 					covariance.SetSym(i, i, covariance.At(i, i)+0.25)
 				}
-				marginal, _ := distmv.NewNormal(make([]float64, len(x)), covariance, nil)
-				return marginal.LogProb(y)
+				var inverse mat.Dense
+				require.NoError(t, inverse.Inverse(covariance))
+				data := mat.NewVecDense(len(y), y)
+				return -(mat.Inner(data, &inverse, data) + math.Log(mat.Det(covariance))) / 2
 			}),
 	}.Holds(t)
 }

@@ -49,4 +49,6 @@ func (a *approximation) coarser(limit float64, x []float64) (count int) {
 }
 
 // resolved reports whether the chain is well clear of the limit. A few rows may be near it by their local scales.
-func (s *stepper) resolved() bool { return s.current.coarser(nearCoarseness, s.x) <= 2+len(s.sds)/100 }
+func (s *stepper) resolved() bool {
+	return s.current.coarser(nearCoarseness, s.x) <= min(8, 2+len(s.sds)/100)
+}

@@ -128,7 +128,7 @@ func volatility() kerneltest.Proof {
 			m.Observe("y", y, model.Normal(0, h.Times(0.5).Exp()))
 			return nil
 		},
-		Y: y, Plan: "field(phi, h)", Joint: 600, Tuning: tuning,
+		Y: y, Plan: "field(phi, h)", Joint: 1500, Tuning: 14,
 		Means: kerneltest.Quadrature([]string{"phi", "h.1", "h.2", "square"},
 			[][]float64{kerneltest.Grid(-0.5, 0.9, 40), grid, grid}, func(x, values []float64) float64 {
 				phi, first := x[0], 2*x[1]/math.Sqrt(1-x[0]*x[0])
@@ -145,7 +145,7 @@ func TestStochasticVolatilityMatchesQuadrature(t *testing.T) {
 	proof.HoldsWithoutAllocating(t)
 	proof.Plant = field.Only("hamiltonian")
 	require.NoError(t, proof.CheckJoint(t))
-	proof.Catches(t, field.Forgetful("hamiltonian", "y"))
+	proof.Catches(t, field.Forgetful("hamiltonian", "h"))
 }
 
 // changePoint has two horseshoe steps, of which the first is the likelier jump.
