@@ -145,7 +145,7 @@ func (p *problem) update() kernel.Update {
 	return kernel.Update{
 		Kernel:    "field",
 		Variables: p.moved(),
-		Reason:    fmt.Sprintf("the %d elements of %s have a sparse Normal %s", size, kernel.Names(p.variables), what),
+		Reason:    fmt.Sprintf("the field of %s has a sparse Normal %s", p.variables[0].Name(), what),
 		Warmup:    250 + 25*kernel.TotalLen(p.hyperparameters),
 		Memory:    8 * int64(vectors+2*(p.pattern.Entries()+len(p.rows.Slopes)+p.program.Registers())),
 		NewStepper: func(state *model.State, rng *rand.Rand) kernel.Stepper {

@@ -46,10 +46,11 @@ func othersAreScalar(f *model.Factor, v model.Node) bool {
 
 func fromScalars(n model.Node) bool { return kernel.TotalLen(n.Variables()) == len(n.Variables()) }
 
-// isPenalty recognises a Normal log density of v, as AddLogDensity declares it.
+// isPenalty recognises a Normal log density of v, as AddLogDensity declares it, that is not a regression.
 func isPenalty(f *model.Factor, v model.Node) bool {
-	return f.Kind == graph.KindNormal && f.Params[0].DependsOn(v) && kernel.IsZero(f.Value) &&
-		min(v.Len(), 2*f.Value.Len()) >= minSeries
+	isProduct := func(n, _ model.Node) bool { return n.Op() == graph.OpMatVec }
+	return f.Role == model.Term && f.Kind == graph.KindNormal && f.Params[0].DependsOn(v) &&
+		min(v.Len(), 2*f.Value.Len()) >= minSeries && !reaches(f, v, isProduct)
 }
 
 func isSeries(n, v model.Node) bool {
