@@ -88,13 +88,15 @@ func (k ProcessKernel) Matrix(points Node) Node {
 	n := points.rows()
 	distances := make([]float64, n*n)
 	for i := range distances {
-		distances[i] = floats.Distance(row(points.values, points.columns, i/n), row(points.values, points.columns, i%n), 2)
+		a, b := row(points.values, points.columns, i/n), row(points.values, points.columns, i%n)
+		distances[i] = floats.Distance(a, b, 2)
 	}
 	return k.correlation(constant(distances, matrix(n, n))).Mul(k.sd.Square())
 }
 
 func (k ProcessKernel) checkPoints(points Node) Node {
-	switch points = points.orMistake(); {
+	points = points.orMistake()
+	switch {
 	case k.correlation == nil:
 		return points.refuse("a ProcessKernel must come from SquaredExponential, Matern or Periodic")
 	case points.values == nil || !num.AllFinite(points.values):

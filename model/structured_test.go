@@ -36,9 +36,13 @@ func structuredCases(m *model.Builder, p func(values ...float64) node) map[strin
 		"walk 2": prior(func() model.Family {
 			return model.RandomWalk(p(0.7, 1.4, 2.1, 2.8, 3.5), model.Normal(1, 2), model.Normal(p(-0.5), 0.3))
 		}),
-		"flat walk 2":         prior(func() model.Family { return model.RandomWalk(p(0.7), model.Flat(), model.Flat()) }),
-		"AR 1":                prior(func() model.Family { return model.Autoregression(p(0.4), p(-0.8), p(0.7)) }),
-		"AR 3":                prior(func() model.Family { return model.Autoregression(p(0.4), p(0.9, -0.5, 0.3), p(0.7)) }),
+		"flat walk 2": prior(func() model.Family {
+			return model.RandomWalk(p(0.7), model.Flat(), model.Flat())
+		}),
+		"AR 1": prior(func() model.Family { return model.Autoregression(p(0.4), p(-0.8), p(0.7)) }),
+		"AR 3": prior(func() model.Family {
+			return model.Autoregression(p(0.4), p(0.9, -0.5, 0.3), p(0.7))
+		}),
 		"ICAR":                prior(func() model.Family { return model.ICAR(mapFrom, mapTo, p(0.7)) }),
 		"sum to zero":         prior(func() model.Family { return model.SumToZero(p(0.7)) }),
 		"BYM2":                bym2,
@@ -48,7 +52,9 @@ func structuredCases(m *model.Builder, p func(values ...float64) node) map[strin
 		"Matern 0.5":          process(matern(0.5)),
 		"Matern 1.5":          process(matern(1.5)),
 		"Matern 2.5":          process(matern(2.5)),
-		"basis":               func() node { return m.Derive("x", m.BasisProcess("z", smooth(), processPoints, 5, 1.5)) },
+		"basis": func() node {
+			return m.Derive("x", m.BasisProcess("z", smooth(), processPoints, 5, 1.5))
+		},
 		"Matern basis": func() node {
 			return m.Derive("x", m.BasisProcess("z", matern(1.5)(), processPoints, 5, 1.5))
 		},

@@ -39,7 +39,8 @@ func Is(n model.Node, variables []model.Node) bool {
 
 // keepsAffine reports whether an element-wise operation is affine in those of its first two operands that vary.
 func keepsAffine(op graph.Op, first, second bool) bool {
-	return op == graph.OpAdd || op == graph.OpSub || op == graph.OpMul && first != second || op == graph.OpDiv && !second
+	return op == graph.OpAdd || op == graph.OpSub ||
+		op == graph.OpMul && first != second || op == graph.OpDiv && !second
 }
 
 func programIsAffine(p graph.Program, operandVaries []bool) bool {

@@ -61,7 +61,8 @@ func (e *Expander) Finish(lists ...[]Form) (sources []Source, matrices []Matrix)
 		for _, f := range forms {
 			f = e.resolve(f)
 			for _, term := range f.Terms {
-				m.Column, m.Slopes = append(m.Column, e.unknowns[term.Unknown].number), append(m.Slopes, term.Coefficient)
+				m.Column = append(m.Column, e.unknowns[term.Unknown].number)
+				m.Slopes = append(m.Slopes, term.Coefficient)
 			}
 			m.Start, m.Offsets = append(m.Start, int32(len(m.Column))), append(m.Offsets, f.Offset)
 		}

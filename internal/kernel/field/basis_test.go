@@ -33,7 +33,8 @@ func TestABasisProcessMatchesItsMarginalLikelihood(t *testing.T) {
 					for i, point := range x {
 						wave.SetVec(i, math.Sin(frequency*(point+2))/math.Sqrt2)
 					}
-					spectrum := math.Sqrt(2*math.Pi) * length[0] * math.Exp(-math.Pow(frequency*length[0], 2)/2)
+					scaled := frequency * length[0]
+					spectrum := math.Sqrt(2*math.Pi) * length[0] * math.Exp(-scaled*scaled/2)
 					covariance.SymRankOne(covariance, 1.5*1.5*spectrum, wave)
 				}
 				for i := range x {

@@ -32,16 +32,9 @@ func MisplaceLocals(s Stepper) {
 	s.alter().locals = []localScales{l}
 }
 
-var moves = map[string]func(s Stepper) error{
-	"hamiltonian": func(s Stepper) error { s.hamiltonian.step(); return nil },
-	"hyper":       func(s Stepper) error { return s.hyper.step() },
-	"swap":        func(s Stepper) error { s.swap.step(); return nil },
-	"local":       func(s Stepper) error { s.local.step(); return nil },
-}
-
 // Only returns a plant that makes just one move once warm-up is over, so that no other can hide its mistakes.
 func Only(move string) func([]kernel.Update) {
-	return afterWarmup(func(s Stepper) error { return s.single(moves[move]) })
+	return afterWarmup(func(s Stepper) error { return s.single(move) })
 }
 
 // Forgetful returns a plant that adds a move whose Metropolis test leaves out the factor with some name.
@@ -53,13 +46,22 @@ func Forgetful(move, factor string) func([]kernel.Update) {
 		all := s.factors
 		s.alter().factors = slices.DeleteFunc(slices.Clone(all), func(f *model.Factor) bool { return f.Name == factor })
 		defer func() { s.factors = all }()
-		return s.single(moves[move])
+		return s.single(move)
 	})
 }
 
-func (s *stepper) single(move func(Stepper) error) error {
+func (s *stepper) single(move string) (err error) {
 	s.read()
-	err := move(s)
+	switch move {
+	case "hamiltonian":
+		s.hamiltonian.step()
+	case "hyper":
+		err = s.hyper.step()
+	case "swap":
+		s.swap.step()
+	case "local":
+		s.local.step()
+	}
 	s.write(s.current, s.x)
 	return err
 }

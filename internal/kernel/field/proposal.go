@@ -31,7 +31,8 @@ type proposal struct {
 func newProposal(d int) proposal {
 	return proposal{
 		reach: tuner{size: 1, largest: 1, target: 0.35},
-		mean:  make([]float64, d), covariance: make([]float64, d*d), factor: make([]float64, d*d), z: make([]float64, d),
+		mean:  make([]float64, d), covariance: make([]float64, d*d), factor: make([]float64, d*d),
+		z: make([]float64, d),
 	}
 }
 

@@ -1,6 +1,9 @@
 package field
 
-import "github.com/farrier/farrier/internal/vec"
+import (
+	"github.com/farrier/farrier/internal/num"
+	"github.com/farrier/farrier/internal/vec"
+)
 
 // This file brings a chain from an arbitrary start to where the sites can be fitted. It does not leave the posterior
 // invariant, and runs only in the first iterations of warm-up.
@@ -14,10 +17,14 @@ const (
 // Disperse implements [kernel.Disperser]. It draws the field in toward zero, because a sum of many arbitrary numbers
 // can be absurd as the logarithm of a rate or an sd. Chains still start apart, by their hyperparameters.
 func (s *stepper) Disperse() {
+	before := s.trial[:0]
 	for _, v := range s.variables {
-		values := s.values[:v.Len()]
-		vec.Affine(values, s.state.Values(v), 1/float64(len(s.values)), 0)
-		s.state.Set(v, values...)
+		before = append(before, s.state.Values(v)...)
+	}
+	vec.Affine(s.values, before, 1/float64(len(before)), 0)
+	setAll(s.state, s.variables, s.values)
+	if !num.Finite(s.modelLogDensity()) {
+		setAll(s.state, s.variables, before)
 	}
 }
 
@@ -26,7 +33,10 @@ func (s *stepper) searching() bool { return s.safeguard && s.adapted < searches 
 // search moves the field to a draw from its Laplace approximation, or nearer to the mode if the draw is improbable.
 // The mode itself would not do, since it fits the data so well that it would drive a noise scale to zero.
 func (s *stepper) search() {
-	for step := 0; step < newtonSteps && s.others != nil && s.newtonStep(); step++ {
+	for range newtonSteps {
+		if s.others == nil || !s.newtonStep() {
+			break
+		}
 	}
 	u := s.hamiltonian.momentum
 	s.stream.Normals(u[:cap(u)])

@@ -204,3 +204,12 @@ func TestAnImproperPosteriorIsAnError(t *testing.T) {
 	_, err := plan.Run(t.Context(), sampler.Config{Seed: *kerneltest.Seed, MaxThin: 1})
 	assert.Regexp(t, "cannot sample .*(improper|spike)", fmt.Sprint(err))
 }
+
+func TestAFieldCanStartWhereZeroIsImpossible(t *testing.T) {
+	plan := kerneltest.Assign(t, func(m *model.Builder) []sampler.Override {
+		level := m.Vec("x", 5, model.RandomWalk(0.1, model.Normal(50, 1)))
+		m.Observe("y", []float64{28, 33, 30, 27, 31}, model.Poisson(level.Plus(-20)))
+		return nil
+	})
+	assert.InDelta(t, 50, plan.Start(t, 10).State.Value(plan.Graph().Variables()[0], 0), 6)
+}

@@ -42,7 +42,8 @@ type sites struct {
 
 func newSites(l *likelihood) *sites {
 	s, n := &sites{likelihood: l, state: l.graph.NewState()}, kernel.TotalLen(l.predictors)
-	for _, v := range []*[]float64{&s.targets, &s.meanEta, &s.meanScore, &s.meanCurvature, &s.eta, &s.score, &s.shifted} {
+	vectors := []*[]float64{&s.targets, &s.meanEta, &s.meanScore, &s.meanCurvature, &s.eta, &s.score, &s.shifted}
+	for _, v := range vectors {
 		*v = make([]float64, n)
 	}
 	s.weights, s.gradient = slices.Repeat([]float64{1}, n), s.state.NewGradient(l.predictors...)
