@@ -10,8 +10,12 @@ import (
 	"github.com/farrier/farrier/model"
 )
 
+// sliceShare is the mean number of slice steps in an iteration, once the proposal is ready.
+const sliceShare = 0.25
+
 // A hyperMove moves the hyperparameters at a fixed u, on their unconstrained scales. Early in warm-up it slice-samples
-// each in turn, which needs no idea of their scales. From then on it proposes them all at once, which is cheaper.
+// each in turn, which needs no idea of their scales. From then on it proposes them all at once, which is cheaper,
+// and takes an occasional slice step, which reaches the tails that the proposal fits badly.
 type hyperMove struct {
 	*stepper
 	coordinates []coordinate
@@ -56,8 +60,14 @@ func (m *hyperMove) step() error {
 	}
 	if m.proposal.ready {
 		m.propose()
-	} else if err := m.slice(); err != nil {
-		return err
+	}
+	for k := range m.coordinates {
+		if m.proposal.ready && m.rng.Float64()*float64(len(m.theta)) > sliceShare {
+			continue
+		}
+		if err := m.slice(k); err != nil {
+			return err
+		}
 	}
 	setAll(m.state, m.hyperparameters, m.held)
 	return nil
@@ -89,29 +99,31 @@ func (m *hyperMove) keepNext(logDensity float64) {
 	copy(m.held, m.offered)
 }
 
-func (m *hyperMove) slice() error {
-	for k := range m.coordinates {
-		c := &m.coordinates[k]
-		copy(m.next, m.theta)
-		logDensity := math.NaN() // at next
-		at := func(x float64) float64 {
-			if x == m.theta[k] {
-				return m.logDensity + c.LogJacobian(x)
-			}
-			if x != m.next[k] {
-				m.next[k] = x
-				logDensity = m.tryNext()
-			}
-			return logDensity + c.LogJacobian(x)
+// slice moves coordinate k.
+func (m *hyperMove) slice(k int) error {
+	c := &m.coordinates[k]
+	longest := m.longestJump(c.variable)
+	copy(m.next, m.theta)
+	logDensity := math.NaN() // at next
+	at := func(x float64) float64 {
+		switch {
+		case x == m.theta[k]:
+			return m.logDensity + c.LogJacobian(x)
+		case math.Abs(x-m.theta[k]) > longest:
+			return math.Inf(-1)
+		case x != m.next[k]:
+			m.next[k] = x
+			logDensity = m.tryNext()
 		}
-		x, err := c.sampler.Step(m.rng, m.theta[k], at)
-		if err != nil {
-			return kernel.CannotSample(c.variable, c.element, err)
-		}
-		if x != m.theta[k] {
-			at(x)
-			m.keepNext(logDensity)
-		}
+		return logDensity + c.LogJacobian(x)
+	}
+	x, err := c.sampler.Step(m.rng, m.theta[k], at)
+	if err != nil {
+		return kernel.CannotSample(c.variable, c.element, err)
+	}
+	if x != m.theta[k] {
+		at(x)
+		m.keepNext(logDensity)
 	}
 	return nil
 }

@@ -1,15 +1,20 @@
 package field
 
 import (
+	"math"
+
+	"github.com/farrier/farrier/internal/kernel"
 	"github.com/farrier/farrier/internal/num"
 	"github.com/farrier/farrier/internal/vec"
+	"github.com/farrier/farrier/model"
 )
 
 // This file brings a chain from an arbitrary start to where the sites can be fitted. It does not leave the posterior
 // invariant, and runs only in the first iterations of warm-up.
 
 const (
-	searches    = 10 // iterations
+	searches    = 13 // iterations
+	waits       = 3  // of those
 	newtonSteps = 50
 	halvings    = 60
 )
@@ -30,9 +35,25 @@ func (s *stepper) Disperse() {
 
 func (s *stepper) searching() bool { return s.safeguard && s.adapted < searches }
 
+// waiting reports whether the field must stay near zero while the hyperparameters move. Its own sds then shrink, and a
+// noise scale grows to cover the data. From the opposite start the field could pass through the data, and stay there.
+func (s *stepper) waiting() bool { return s.searching() && s.others != nil && s.adapted < waits }
+
+// longestJump bounds a hyperparameter's move on its unconstrained scale.
+// A slice through a poor start is very wide, and could take an sd to the limit of float64.
+func (s *stepper) longestJump(v model.Node) float64 {
+	if s.searching() && kernel.NonNegative(s.graph, v) {
+		return 5
+	}
+	return math.Inf(1)
+}
+
 // search moves the field to a draw from its Laplace approximation, or nearer to the mode if the draw is improbable.
 // The mode itself would not do, since it fits the data so well that it would drive a noise scale to zero.
 func (s *stepper) search() {
+	if s.waiting() {
+		return
+	}
 	for range newtonSteps {
 		if s.others == nil || !s.newtonStep() {
 			break
