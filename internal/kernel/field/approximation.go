@@ -23,6 +23,7 @@ type approximation struct {
 	slopes, offsets []float64 // of the rows
 	weights         []float64
 	targets         []float64   // what each row would be, less its offset
+	squaredUnits    []float64   // of the sites
 	normals         [][]float64 // an orthonormal basis for the columns of V
 
 	logJacobian float64 // of the variables with respect to u
@@ -34,6 +35,7 @@ func newApproximation(p *problem) *approximation {
 		Sparse: p.pattern.NewSparse(), problem: p,
 		registers: make([]float64, p.program.Registers()), slopes: make([]float64, len(p.rows.Slopes)),
 		offsets: make([]float64, rows), weights: make([]float64, rows), targets: make([]float64, rows),
+		squaredUnits: make([]float64, len(p.siteUnits)),
 	}
 	for range p.constraints.Offsets {
 		a.normals = append(a.normals, make([]float64, len(a.Centre)))
@@ -50,7 +52,9 @@ func (a *approximation) compute(s *sites) bool {
 		sd := c.In(a.registers)
 		a.weights[r] = 1 / (sd * sd)
 	}
-	copy(a.weights[normal:], s.weights)
+	affine.Evaluate(a.squaredUnits, p.siteUnits, a.registers)
+	vec.Mul(a.squaredUnits, a.squaredUnits, a.squaredUnits)
+	vec.Div(a.siteWeights(), s.weights, a.squaredUnits)
 	vec.Affine(a.targets[:normal], a.offsets[:normal], -1, 0)
 	vec.Sub(a.targets[normal:], s.targets, a.offsets[normal:])
 
@@ -120,6 +124,8 @@ func (a *approximation) rowsAt(dst []float64, from int, x []float64) {
 	copy(dst, a.offsets[from:])
 	a.Multiply(dst, from, a.slopes, x)
 }
+
+func (a *approximation) siteWeights() []float64 { return a.weights[len(a.problem.sds):] }
 
 // predict sets eta to the predictors.
 func (a *approximation) predict(eta, x []float64) { a.rowsAt(eta, len(a.problem.sds), x) }

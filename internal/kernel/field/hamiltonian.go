@@ -64,8 +64,7 @@ func (m *hamiltonianMove) travel(angle float64, kicks int) bool {
 	for range kicks {
 		m.rotate(turn)
 		m.current.toField(m.trial, m.position)
-		m.current.predict(m.sites.eta, m.trial)
-		if !m.sites.excess() {
+		if !m.sites.excess(m.current, m.trial) {
 			return false
 		}
 		m.current.pullBack(m.force, m.sites.score)

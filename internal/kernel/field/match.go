@@ -18,6 +18,7 @@ type match struct {
 	normal     []*model.Factor // the factors that are Normal in the field
 	others     []*model.Factor // its other factors, apart from flat priors
 	predictors []model.Node    // through which those depend on it
+	units      []model.Node    // for each predictor; see unitOf
 }
 
 // Updates returns an update for each field among the free variables.
@@ -154,9 +155,24 @@ func (m *match) addOther(f *model.Factor) error {
 	}
 	m.others = append(m.others, f)
 	if !slices.Contains(m.predictors, found[0]) {
-		m.predictors = append(m.predictors, found[0])
+		m.predictors, m.units = append(m.predictors, found[0]), append(m.units, m.unitOf(f, found[0]))
 	}
 	return nil
+}
+
+// locationScale lists the families whose last two parameters are a location and a scale.
+var locationScale = []graph.Kind{
+	graph.KindStudentT, graph.KindCauchy, graph.KindLogistic, graph.KindLaplace, graph.KindLogNormal,
+}
+
+// unitOf returns the scale of a factor whose location is the predictor, and otherwise 1.
+func (m *match) unitOf(f *model.Factor, predictor model.Node) model.Node {
+	l := kernel.LikelihoodOf(f)
+	if last := len(l.Params) - 1; slices.Contains(locationScale, l.Kind) && l.Params[last-1] == predictor &&
+		!l.Params[last].DependsOn(m.variables...) {
+		return l.Params[last]
+	}
+	return model.Const(1)
 }
 
 // shifts reports whether a variable is in the mean of one of the field's Normal factors, or in a predictor.

@@ -39,6 +39,7 @@ type problem struct {
 	rows        affine.Matrix        // the Normal rows, and then the predictors
 	sds         []affine.Coefficient // of the Normal rows
 	magnitudes  []float64            // of their data
+	siteUnits   []affine.Coefficient // of the predictors
 	constraints affine.Matrix
 	elements    affine.Matrix // those of the variables
 	pivots      []affine.Coefficient
@@ -98,8 +99,11 @@ func (p *problem) analyse(w *rowWriter, limit float64) error {
 	for _, v := range p.variables {
 		elements = append(elements, w.Forms(v)...)
 	}
-	for _, n := range p.predictors {
-		w.forms = append(w.forms, w.Forms(n)...)
+	for k, n := range p.predictors {
+		units := w.Load(p.units[k])
+		for i, form := range w.Forms(n) {
+			w.forms, p.siteUnits = append(w.forms, form), append(p.siteUnits, kernel.At(units, i))
+		}
 	}
 	sources, matrices := w.Finish(w.forms, w.constraints, elements)
 	if w.TooDense() {

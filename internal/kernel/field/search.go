@@ -75,8 +75,7 @@ func (s *stepper) search() {
 // newtonStep fits the sites at the field and moves toward their mode. It reports whether it gained much.
 func (s *stepper) newtonStep() bool {
 	s.write(s.current, s.x)
-	s.current.predict(s.sites.eta, s.x)
-	s.sites.expand()
+	s.sites.expand(s.current, s.x)
 	s.upToDate = false
 	if !s.read() {
 		return false

@@ -17,7 +17,7 @@ import (
 )
 
 // tuning is enough warm-up for the proposals of two hyperparameters to take over from slice sampling.
-const tuning = 34
+const tuning = 37
 
 // kalman filters a random walk that starts at Normal(0, start), whose step t has the sd steps(t). It returns the log
 // likelihood, and the mean and the mean square of the last level.
@@ -128,7 +128,7 @@ func volatility() kerneltest.Proof {
 			m.Observe("y", y, model.Normal(0, h.Times(0.5).Exp()))
 			return nil
 		},
-		Y: y, Plan: "field(phi, h)", Joint: 1500, Tuning: 14,
+		Y: y, Plan: "field(phi, h)", Joint: 1500, Tuning: 10,
 		Means: kerneltest.Quadrature([]string{"phi", "h.1", "h.2", "square"},
 			[][]float64{kerneltest.Grid(-0.5, 0.9, 40), grid, grid}, func(x, values []float64) float64 {
 				phi, first := x[0], 2*x[1]/math.Sqrt(1-x[0]*x[0])
@@ -212,4 +212,28 @@ func TestAFieldCanStartWhereZeroIsImpossible(t *testing.T) {
 		return nil
 	})
 	assert.InDelta(t, 50, plan.Start(t, 10).State.Value(plan.Graph().Variables()[0], 0), 6)
+}
+
+// The sites of a Student-t likelihood follow its scale, and their curvature can be negative.
+func TestARobustLevelMatchesQuadrature(t *testing.T) {
+	y, grid := []float64{-0.5, 3}, kerneltest.Grid(-9, 9, 150)
+	kerneltest.Proof{
+		Declare: func(m *model.Builder, y []float64) []sampler.Override {
+			level := asFamily(m, 2, model.Const(1))
+			m.Observe("y", y, model.StudentT(3, level, m.Var("scale", model.Uniform(0.3, 2))))
+			return nil
+		},
+		Y: y, Plan: "field(x, scale)", Joint: 1000,
+		Means: kerneltest.Quadrature([]string{"x.1", "x.2", "scale"},
+			[][]float64{grid, grid, kerneltest.Grid(0.3, 2, 40)},
+			func(x, values []float64) float64 {
+				copy(values, x)
+				logDensity := kerneltest.LogNormal(x[0], 0, 2) + kerneltest.LogNormal(x[1], x[0], 1)
+				for i, observed := range y {
+					z := (observed - x[i]) / x[2]
+					logDensity -= math.Log(x[2]) + 2*math.Log1p(z*z/3)
+				}
+				return logDensity
+			}),
+	}.Holds(t)
 }

@@ -24,7 +24,8 @@ func newLikelihood(m *match) *likelihood {
 	return l
 }
 
-// Sites stand for the log likelihood ℓ of each element of the predictors by −weight (η − target)²/2.
+// Sites stand for the log likelihood ℓ of each element of the predictors by −weight ((η − target)/unit)²/2.
+// The unit is the likelihood's scale, if it has one, so that the field spreads and shrinks with that scale.
 //
 // They match the averages of ℓ′ and ℓ″ over warm-up, as the Normal variational approximation does (Opper and
 // Archambeau 2009). That suits the whole posterior better than the curvature at its mode.
@@ -71,29 +72,33 @@ func setAll(state *model.State, variables []model.Node, values []float64) {
 	}
 }
 
-// excess sets the score to the derivatives of what the sites leave out of the log likelihood, at eta.
-func (s *sites) excess() bool {
+// excess sets the score to the derivatives of what the sites leave out of the log likelihood, at the field x.
+func (s *sites) excess(a *approximation, x []float64) bool {
+	a.predict(s.eta, x)
 	finite := s.differentiate(s.score, s.eta)
 	vec.Sub(s.shifted, s.eta, s.targets)
-	vec.MulAdd(s.score, s.weights, s.shifted)
+	vec.MulAdd(s.score, a.siteWeights(), s.shifted)
 	return finite
 }
 
-// learn moves the averages some share of the way to their values at eta, and fits the sites to them. Where the
+// learn moves the averages some share of the way to their values at x, and fits the sites to them. Where the
 // curvature is not positive, a site's weight is its squared score times a floor.
 //
 // Each term of the likelihood has one element of η, so one finite difference gives all the curvatures.
-func (s *sites) learn(share, floor float64) {
+func (s *sites) learn(a *approximation, x []float64, share, floor float64) {
+	a.predict(s.eta, x)
 	change := 1e-6 * math.Sqrt(vec.Dot(s.eta, s.eta)/float64(len(s.eta))+1e-12)
 	vec.Affine(s.shifted, s.eta, 1, change)
 	if !s.differentiate(s.score, s.eta) || !s.differentiate(s.shifted, s.shifted) {
 		return
 	}
+	vec.Mul(s.score, s.score, a.squaredUnits)
+	vec.Mul(s.shifted, s.shifted, a.squaredUnits)
 	for i, score := range s.score {
 		s.meanEta[i] += share * (s.eta[i] - s.meanEta[i])
 		s.meanScore[i] = (1-share)*s.meanScore[i] + share*score
 		s.meanCurvature[i] = (1-share)*s.meanCurvature[i] + share*(score-s.shifted[i])/change
-		squared := s.meanScore[i] * s.meanScore[i]
+		squared := s.meanScore[i] * s.meanScore[i] / a.squaredUnits[i]
 		s.weights[i], s.targets[i] = s.meanCurvature[i], s.meanEta[i]
 		if !(s.weights[i] > 0) {
 			s.weights[i] = floor * squared
@@ -104,13 +109,13 @@ func (s *sites) learn(share, floor float64) {
 	}
 }
 
-// expand makes the sites those of a step of Newton's method from eta. The floor keeps that step short.
-func (s *sites) expand() { s.learn(1, 0.25) }
+// expand makes the sites those of a step of Newton's method from x. The floor keeps that step short.
+func (s *sites) expand(a *approximation, x []float64) { s.learn(a, x, 1, 0.25) }
 
-// average adds eta to the averages. Later points count for more, so that the start is forgotten.
-func (s *sites) average() {
+// average adds x to the averages. Later points count for more, so that the start is forgotten.
+func (s *sites) average(a *approximation, x []float64) {
 	s.count++
-	s.learn(2/float64(s.count+7), 1e-6)
+	s.learn(a, x, 2/float64(s.count+7), 1e-6)
 }
 
 func (s *sites) persist(a *persist.Archive) {

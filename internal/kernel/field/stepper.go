@@ -155,9 +155,8 @@ func (s *stepper) Adapt(_, _ int) {
 	if !s.searching() {
 		s.hamiltonian.adapt()
 		if s.others != nil {
-			s.current.predict(s.sites.eta, s.x)
 			s.sites.condition(s.state)
-			s.sites.average()
+			s.sites.average(s.current, s.x)
 			s.upToDate = false
 		}
 	}
