@@ -78,6 +78,31 @@ func Div(dst, x, y []float64) {
 	}
 }
 
+// Max sets dst to x where x > y, and to y elsewhere, which includes wherever either is NaN.
+func Max(dst, x, y []float64) {
+	checkLength(x, dst)
+	checkLength(y, dst)
+	if active >= avx2 && len(dst) >= shortLength {
+		maxAVX2(dst, x, y)
+		return
+	}
+	for i, larger := range y {
+		if x[i] > larger {
+			larger = x[i]
+		}
+		dst[i] = larger
+	}
+}
+
+// Fill sets every element of dst to x.
+func Fill(dst []float64, x float64) {
+	if active >= avx2 && len(dst) >= shortLength {
+		fillAVX2(dst, x)
+		return
+	}
+	num.Fill(dst, x)
+}
+
 // MulAdd adds x*y to dst.
 func MulAdd(dst, x, y []float64) {
 	checkLength(x, dst)

@@ -19,6 +19,8 @@ var operations = []struct {
 	{"Sub", Sub, func(_, x, y float64) float64 { return x - y }},
 	{"Mul", Mul, func(_, x, y float64) float64 { return x * y }},
 	{"Div", Div, func(_, x, y float64) float64 { return x / y }},
+	{"Max", Max, func(_, x, y float64) float64 { return map[bool]float64{true: x, false: y}[x > y] }},
+	{"Fill", func(dst, _, _ []float64) { Fill(dst, math.Pi) }, func(_, _, _ float64) float64 { return math.Pi }},
 	{"MulAdd", MulAdd, func(dst, x, y float64) float64 { return dst + float64(x*y) }},
 	{
 		"Affine",
@@ -60,6 +62,9 @@ func TestOperationsEqualTheirDefinitions(t *testing.T) {
 func TestUnequalLengthsPanic(t *testing.T) {
 	short, long := make([]float64, 20), make([]float64, 21)
 	for _, op := range operations {
+		if op.name == "Fill" { // it has one slice
+			continue
+		}
 		require.PanicsWithValue(t, badLength, func() { op.apply(short, long, short) }, op.name)
 		if op.name != "Affine" {
 			require.PanicsWithValue(t, badLength, func() { op.apply(long, long, short) }, op.name)

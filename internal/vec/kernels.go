@@ -87,10 +87,16 @@ func mulAVX2(dst []float64, x []float64, y []float64)
 func divAVX2(dst []float64, x []float64, y []float64)
 
 //go:noescape
+func maxAVX2(dst []float64, x []float64, y []float64)
+
+//go:noescape
 func mulAddAVX2(dst []float64, x []float64, y []float64)
 
 //go:noescape
 func affineAVX2(dst []float64, x []float64, scale float64, shift float64)
+
+//go:noescape
+func fillAVX2(dst []float64, x float64)
 
 //go:noescape
 func sqrtAVX2(dst []float64, x []float64)

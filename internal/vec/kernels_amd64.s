@@ -4637,9 +4637,9 @@ done316:
 	VZEROUPPER
 	RET
 
-// func mulAddAVX2(dst []float64, x []float64, y []float64)
+// func maxAVX2(dst []float64, x []float64, y []float64)
 // Requires: AVX
-TEXT ·mulAddAVX2(SB), NOSPLIT, $0-72
+TEXT ·maxAVX2(SB), NOSPLIT, $0-72
 	MOVQ dst_len+8(FP), AX
 	MOVQ dst_base+0(FP), CX
 	MOVQ x_base+24(FP), DX
@@ -4648,6 +4648,70 @@ TEXT ·mulAddAVX2(SB), NOSPLIT, $0-72
 	JL   done318
 
 loop317:
+	VMOVUPD (DX), Y5
+	VMAXPD  (BX), Y5, Y5
+	VMOVUPD Y5, (CX)
+	VMOVUPD 32(DX), Y5
+	VMAXPD  32(BX), Y5, Y5
+	VMOVUPD Y5, 32(CX)
+	VMOVUPD 64(DX), Y5
+	VMAXPD  64(BX), Y5, Y5
+	VMOVUPD Y5, 64(CX)
+	VMOVUPD 96(DX), Y5
+	VMAXPD  96(BX), Y5, Y5
+	VMOVUPD Y5, 96(CX)
+	ADDQ    $+128, CX
+	ADDQ    $+128, DX
+	ADDQ    $+128, BX
+	SUBQ    $+16, AX
+	CMPQ    AX, $+16
+	JGE     loop317
+
+done318:
+	CMPQ AX, $+4
+	JL   done320
+
+loop319:
+	VMOVUPD (DX), Y5
+	VMAXPD  (BX), Y5, Y5
+	VMOVUPD Y5, (CX)
+	ADDQ    $+32, CX
+	ADDQ    $+32, DX
+	ADDQ    $+32, BX
+	SUBQ    $+4, AX
+	CMPQ    AX, $+4
+	JGE     loop319
+
+done320:
+	CMPQ AX, $+1
+	JL   done322
+
+loop321:
+	VMOVSD (DX), X5
+	VMAXSD (BX), X5, X5
+	VMOVSD X5, (CX)
+	ADDQ   $+8, CX
+	ADDQ   $+8, DX
+	ADDQ   $+8, BX
+	SUBQ   $+1, AX
+	CMPQ   AX, $+1
+	JGE    loop321
+
+done322:
+	VZEROUPPER
+	RET
+
+// func mulAddAVX2(dst []float64, x []float64, y []float64)
+// Requires: AVX
+TEXT ·mulAddAVX2(SB), NOSPLIT, $0-72
+	MOVQ dst_len+8(FP), AX
+	MOVQ dst_base+0(FP), CX
+	MOVQ x_base+24(FP), DX
+	MOVQ y_base+48(FP), BX
+	CMPQ AX, $+16
+	JL   done324
+
+loop323:
 	VMOVUPD (DX), Y5
 	VMULPD  (BX), Y5, Y5
 	VADDPD  (CX), Y5, Y5
@@ -4669,13 +4733,13 @@ loop317:
 	ADDQ    $+128, BX
 	SUBQ    $+16, AX
 	CMPQ    AX, $+16
-	JGE     loop317
+	JGE     loop323
 
-done318:
+done324:
 	CMPQ AX, $+4
-	JL   done320
+	JL   done326
 
-loop319:
+loop325:
 	VMOVUPD (DX), Y5
 	VMULPD  (BX), Y5, Y5
 	VADDPD  (CX), Y5, Y5
@@ -4685,13 +4749,13 @@ loop319:
 	ADDQ    $+32, BX
 	SUBQ    $+4, AX
 	CMPQ    AX, $+4
-	JGE     loop319
+	JGE     loop325
 
-done320:
+done326:
 	CMPQ AX, $+1
-	JL   done322
+	JL   done328
 
-loop321:
+loop327:
 	VMOVSD (DX), X5
 	VMULSD (BX), X5, X5
 	VADDSD (CX), X5, X5
@@ -4701,9 +4765,9 @@ loop321:
 	ADDQ   $+8, BX
 	SUBQ   $+1, AX
 	CMPQ   AX, $+1
-	JGE    loop321
+	JGE    loop327
 
-done322:
+done328:
 	VZEROUPPER
 	RET
 
@@ -4716,9 +4780,9 @@ TEXT ·affineAVX2(SB), NOSPLIT, $0-64
 	MOVQ         dst_base+0(FP), CX
 	MOVQ         x_base+24(FP), DX
 	CMPQ         AX, $+16
-	JL           done324
+	JL           done330
 
-loop323:
+loop329:
 	VMULPD  (DX), Y14, Y5
 	VADDPD  Y6, Y5, Y5
 	VMOVUPD Y5, (CX)
@@ -4735,13 +4799,13 @@ loop323:
 	ADDQ    $+128, DX
 	SUBQ    $+16, AX
 	CMPQ    AX, $+16
-	JGE     loop323
+	JGE     loop329
 
-done324:
+done330:
 	CMPQ AX, $+4
-	JL   done326
+	JL   done332
 
-loop325:
+loop331:
 	VMULPD  (DX), Y14, Y5
 	VADDPD  Y6, Y5, Y5
 	VMOVUPD Y5, (CX)
@@ -4749,13 +4813,13 @@ loop325:
 	ADDQ    $+32, DX
 	SUBQ    $+4, AX
 	CMPQ    AX, $+4
-	JGE     loop325
+	JGE     loop331
 
-done326:
+done332:
 	CMPQ AX, $+1
-	JL   done328
+	JL   done334
 
-loop327:
+loop333:
 	VMULSD (DX), X14, X5
 	VADDSD X6, X5, X5
 	VMOVSD X5, (CX)
@@ -4763,9 +4827,54 @@ loop327:
 	ADDQ   $+8, DX
 	SUBQ   $+1, AX
 	CMPQ   AX, $+1
-	JGE    loop327
+	JGE    loop333
 
-done328:
+done334:
+	VZEROUPPER
+	RET
+
+// func fillAVX2(dst []float64, x float64)
+// Requires: AVX
+TEXT ·fillAVX2(SB), NOSPLIT, $0-32
+	VBROADCASTSD x+24(FP), Y5
+	MOVQ         dst_len+8(FP), AX
+	MOVQ         dst_base+0(FP), CX
+	CMPQ         AX, $+16
+	JL           done336
+
+loop335:
+	VMOVUPD Y5, (CX)
+	VMOVUPD Y5, 32(CX)
+	VMOVUPD Y5, 64(CX)
+	VMOVUPD Y5, 96(CX)
+	ADDQ    $+128, CX
+	SUBQ    $+16, AX
+	CMPQ    AX, $+16
+	JGE     loop335
+
+done336:
+	CMPQ AX, $+4
+	JL   done338
+
+loop337:
+	VMOVUPD Y5, (CX)
+	ADDQ    $+32, CX
+	SUBQ    $+4, AX
+	CMPQ    AX, $+4
+	JGE     loop337
+
+done338:
+	CMPQ AX, $+1
+	JL   done340
+
+loop339:
+	VMOVSD X5, (CX)
+	ADDQ   $+8, CX
+	SUBQ   $+1, AX
+	CMPQ   AX, $+1
+	JGE    loop339
+
+done340:
 	VZEROUPPER
 	RET
 
@@ -4776,9 +4885,9 @@ TEXT ·sqrtAVX2(SB), NOSPLIT, $0-48
 	MOVQ dst_base+0(FP), CX
 	MOVQ x_base+24(FP), DX
 	CMPQ AX, $+16
-	JL   done330
+	JL   done342
 
-loop329:
+loop341:
 	VMOVUPD (DX), Y5
 	VSQRTPD Y5, Y5
 	VMOVUPD Y5, (CX)
@@ -4795,13 +4904,13 @@ loop329:
 	ADDQ    $+128, DX
 	SUBQ    $+16, AX
 	CMPQ    AX, $+16
-	JGE     loop329
+	JGE     loop341
 
-done330:
+done342:
 	CMPQ AX, $+4
-	JL   done332
+	JL   done344
 
-loop331:
+loop343:
 	VMOVUPD (DX), Y5
 	VSQRTPD Y5, Y5
 	VMOVUPD Y5, (CX)
@@ -4809,13 +4918,13 @@ loop331:
 	ADDQ    $+32, DX
 	SUBQ    $+4, AX
 	CMPQ    AX, $+4
-	JGE     loop331
+	JGE     loop343
 
-done332:
+done344:
 	CMPQ AX, $+1
-	JL   done334
+	JL   done346
 
-loop333:
+loop345:
 	VMOVSD  (DX), X5
 	VSQRTSD X5, X5, X5
 	VMOVSD  X5, (CX)
@@ -4823,9 +4932,9 @@ loop333:
 	ADDQ    $+8, DX
 	SUBQ    $+1, AX
 	CMPQ    AX, $+1
-	JGE     loop333
+	JGE     loop345
 
-done334:
+done346:
 	VZEROUPPER
 	RET
 
@@ -4840,9 +4949,9 @@ TEXT ·sumAVX2(SB), NOSPLIT, $0-32
 	VXORPD X3, X3, X3
 	VXORPD X4, X4, X4
 	CMPQ   AX, $+16
-	JL     done336
+	JL     done348
 
-loop335:
+loop347:
 	VADDPD (CX), Y0, Y0
 	VADDPD 32(CX), Y1, Y1
 	VADDPD 64(CX), Y2, Y2
@@ -4850,20 +4959,20 @@ loop335:
 	ADDQ   $+128, CX
 	SUBQ   $+16, AX
 	CMPQ   AX, $+16
-	JGE    loop335
+	JGE    loop347
 
-done336:
+done348:
 	CMPQ AX, $+4
-	JL   done338
+	JL   done350
 
-loop337:
+loop349:
 	VADDPD (CX), Y0, Y0
 	ADDQ   $+32, CX
 	SUBQ   $+4, AX
 	CMPQ   AX, $+4
-	JGE    loop337
+	JGE    loop349
 
-done338:
+done350:
 	VADDPD       Y1, Y0, Y0
 	VADDPD       Y3, Y2, Y2
 	VADDPD       Y2, Y0, Y0
@@ -4872,16 +4981,16 @@ done338:
 	VUNPCKHPD    X0, X0, X15
 	VADDSD       X15, X0, X0
 	CMPQ         AX, $+1
-	JL           done340
+	JL           done352
 
-loop339:
+loop351:
 	VADDSD (CX), X4, X4
 	ADDQ   $+8, CX
 	SUBQ   $+1, AX
 	CMPQ   AX, $+1
-	JGE    loop339
+	JGE    loop351
 
-done340:
+done352:
 	VADDSD X4, X0, X0
 	VZEROUPPER
 	MOVSD  X0, ret+24(FP)
@@ -4894,9 +5003,9 @@ TEXT ·expAVX2(SB), NOSPLIT, $0-48
 	MOVQ x_base+24(FP), CX
 	MOVQ dst_base+0(FP), DX
 	CMPQ AX, $+16
-	JL   done342
+	JL   done354
 
-loop341:
+loop353:
 	VMOVUPD      (CX), Y0
 	VMOVUPD      32(CX), Y1
 	VMOVUPD      64(CX), Y2
@@ -5026,13 +5135,13 @@ loop341:
 	ADDQ         $+128, CX
 	SUBQ         $+16, AX
 	CMPQ         AX, $+16
-	JGE          loop341
+	JGE          loop353
 
-done342:
+done354:
 	CMPQ AX, $+4
-	JL   done344
+	JL   done356
 
-loop343:
+loop355:
 	VMOVUPD      (CX), Y0
 	VBROADCASTSD x4086300000000000<>+0(SB), Y15
 	VMINPD       Y0, Y15, Y0
@@ -5081,11 +5190,11 @@ loop343:
 	ADDQ         $+32, CX
 	SUBQ         $+4, AX
 	CMPQ         AX, $+4
-	JGE          loop343
+	JGE          loop355
 
-done344:
+done356:
 	TESTQ        AX, AX
-	JZ           done345
+	JZ           done357
 	MOVQ         AX, BX
 	SHRQ         $0x01, BX
 	VBROADCASTSD (CX), Y0
@@ -5140,7 +5249,7 @@ done344:
 	VMOVHPD      X1, (DX)(BX*8)
 	VMOVSD       X15, -8(DX)(AX*8)
 
-done345:
+done357:
 	VZEROUPPER
 	RET
 
@@ -5169,9 +5278,9 @@ TEXT ·logAVX2(SB), NOSPLIT, $0-48
 	MOVQ x_base+24(FP), CX
 	MOVQ dst_base+0(FP), DX
 	CMPQ AX, $+12
-	JL   done347
+	JL   done359
 
-loop346:
+loop358:
 	VMOVUPD      (CX), Y0
 	VMOVUPD      32(CX), Y1
 	VMOVUPD      64(CX), Y2
@@ -5302,13 +5411,13 @@ loop346:
 	ADDQ         $+96, CX
 	SUBQ         $+12, AX
 	CMPQ         AX, $+12
-	JGE          loop346
+	JGE          loop358
 
-done347:
+done359:
 	CMPQ AX, $+4
-	JL   done349
+	JL   done361
 
-loop348:
+loop360:
 	VMOVUPD      (CX), Y0
 	VBROADCASTSD x0010000000000000<>+0(SB), Y15
 	VCMPPD       $0x11, Y15, Y0, Y4
@@ -5369,11 +5478,11 @@ loop348:
 	ADDQ         $+32, CX
 	SUBQ         $+4, AX
 	CMPQ         AX, $+4
-	JGE          loop348
+	JGE          loop360
 
-done349:
+done361:
 	TESTQ        AX, AX
-	JZ           done350
+	JZ           done362
 	MOVQ         AX, BX
 	SHRQ         $0x01, BX
 	VBROADCASTSD (CX), Y0
@@ -5440,7 +5549,7 @@ done349:
 	VMOVHPD      X0, (DX)(BX*8)
 	VMOVSD       X15, -8(DX)(AX*8)
 
-done350:
+done362:
 	VZEROUPPER
 	RET
 
@@ -5484,9 +5593,9 @@ TEXT ·log1pAVX2(SB), NOSPLIT, $0-48
 	MOVQ x_base+24(FP), CX
 	MOVQ dst_base+0(FP), DX
 	CMPQ AX, $+8
-	JL   done352
+	JL   done364
 
-loop351:
+loop363:
 	VMOVUPD      (CX), Y0
 	VMOVUPD      32(CX), Y1
 	VBROADCASTSD x3ff0000000000000<>+0(SB), Y15
@@ -5589,13 +5698,13 @@ loop351:
 	ADDQ         $+64, CX
 	SUBQ         $+8, AX
 	CMPQ         AX, $+8
-	JGE          loop351
+	JGE          loop363
 
-done352:
+done364:
 	CMPQ AX, $+4
-	JL   done354
+	JL   done366
 
-loop353:
+loop365:
 	VMOVUPD      (CX), Y0
 	VBROADCASTSD x3ff0000000000000<>+0(SB), Y15
 	VADDPD       Y15, Y0, Y1
@@ -5660,11 +5769,11 @@ loop353:
 	ADDQ         $+32, CX
 	SUBQ         $+4, AX
 	CMPQ         AX, $+4
-	JGE          loop353
+	JGE          loop365
 
-done354:
+done366:
 	TESTQ        AX, AX
-	JZ           done355
+	JZ           done367
 	MOVQ         AX, BX
 	SHRQ         $0x01, BX
 	VBROADCASTSD (CX), Y0
@@ -5735,7 +5844,7 @@ done354:
 	VMOVHPD      X5, (DX)(BX*8)
 	VMOVSD       X15, -8(DX)(AX*8)
 
-done355:
+done367:
 	VZEROUPPER
 	RET
 
@@ -5750,9 +5859,9 @@ TEXT ·softplusAVX2(SB), NOSPLIT, $0-72
 	MOVQ value_base+0(FP), DX
 	MOVQ slope_base+24(FP), BX
 	CMPQ AX, $+12
-	JL   done357
+	JL   done369
 
-loop356:
+loop368:
 	VMOVUPD      (CX), Y0
 	VMOVUPD      32(CX), Y1
 	VMOVUPD      64(CX), Y2
@@ -5934,13 +6043,13 @@ loop356:
 	ADDQ         $+96, CX
 	SUBQ         $+12, AX
 	CMPQ         AX, $+12
-	JGE          loop356
+	JGE          loop368
 
-done357:
+done369:
 	CMPQ AX, $+4
-	JL   done359
+	JL   done371
 
-loop358:
+loop370:
 	VMOVUPD      (CX), Y0
 	VBROADCASTSD x8000000000000000<>+0(SB), Y15
 	VORPD        Y15, Y0, Y4
@@ -6024,11 +6133,11 @@ loop358:
 	ADDQ         $+32, CX
 	SUBQ         $+4, AX
 	CMPQ         AX, $+4
-	JGE          loop358
+	JGE          loop370
 
-done359:
+done371:
 	TESTQ        AX, AX
-	JZ           done360
+	JZ           done372
 	MOVQ         AX, SI
 	SHRQ         $0x01, SI
 	VBROADCASTSD (CX), Y0
@@ -6120,7 +6229,7 @@ done359:
 	VMOVHPD      X3, (BX)(SI*8)
 	VMOVSD       X15, -8(BX)(AX*8)
 
-done360:
+done372:
 	VZEROUPPER
 	RET
 
@@ -6133,9 +6242,9 @@ TEXT ·polarAVX2(SB), NOSPLIT, $0-48
 	MOVQ         logs_base+0(FP), CX
 	MOVQ         tangents_base+24(FP), DX
 	CMPQ         AX, $+16
-	JL           done362
+	JL           done374
 
-loop361:
+loop373:
 	VMOVUPD      (DX), Y1
 	VMULPD       Y1, Y1, Y4
 	VSUBPD       Y4, Y13, Y0
@@ -6208,13 +6317,13 @@ loop361:
 	ADDQ         $+128, DX
 	SUBQ         $+16, AX
 	CMPQ         AX, $+16
-	JGE          loop361
+	JGE          loop373
 
-done362:
+done374:
 	CMPQ AX, $+4
-	JL   done364
+	JL   done376
 
-loop363:
+loop375:
 	VMOVUPD      (DX), Y1
 	VMULPD       Y1, Y1, Y4
 	VSUBPD       Y4, Y13, Y0
@@ -6236,13 +6345,13 @@ loop363:
 	ADDQ         $+32, DX
 	SUBQ         $+4, AX
 	CMPQ         AX, $+4
-	JGE          loop363
+	JGE          loop375
 
-done364:
+done376:
 	CMPQ AX, $+1
-	JL   done366
+	JL   done378
 
-loop365:
+loop377:
 	VMOVSD       (DX), X1
 	VMULSD       X1, X1, X4
 	VSUBSD       X4, X13, X0
@@ -6264,9 +6373,9 @@ loop365:
 	ADDQ         $+8, DX
 	SUBQ         $+1, AX
 	CMPQ         AX, $+1
-	JGE          loop365
+	JGE          loop377
 
-done366:
+done378:
 	VZEROUPPER
 	RET
 
@@ -6281,9 +6390,9 @@ TEXT ·tangentsAVX2(SB), NOSPLIT, $0-32
 	MOVQ x_base+0(FP), DX
 	MOVQ x_base+0(FP), BX
 	CMPQ CX, $+8
-	JL   done368
+	JL   done380
 
-loop367:
+loop379:
 	VMOVUPD      (DX), Y0
 	VMOVUPD      32(DX), Y1
 	VBROADCASTSD x3ff0000000000000<>+0(SB), Y15
@@ -6331,13 +6440,13 @@ loop367:
 	ADDQ         $+64, DX
 	SUBQ         $+8, CX
 	CMPQ         CX, $+8
-	JGE          loop367
+	JGE          loop379
 
-done368:
+done380:
 	CMPQ CX, $+4
-	JL   done370
+	JL   done382
 
-loop369:
+loop381:
 	VMOVUPD      (DX), Y0
 	VBROADCASTSD x3ff0000000000000<>+0(SB), Y15
 	VSUBPD       Y0, Y15, Y1
@@ -6367,11 +6476,11 @@ loop369:
 	ADDQ         $+32, DX
 	SUBQ         $+4, CX
 	CMPQ         CX, $+4
-	JGE          loop369
+	JGE          loop381
 
-done370:
+done382:
 	TESTQ        CX, CX
-	JZ           done371
+	JZ           done383
 	MOVQ         CX, SI
 	SHRQ         $0x01, SI
 	VBROADCASTSD (DX), Y0
@@ -6407,7 +6516,7 @@ done370:
 	VMOVHPD      X0, (BX)(SI*8)
 	VMOVSD       X15, -8(BX)(CX*8)
 
-done371:
+done383:
 	VZEROUPPER
 	RET
 
@@ -6425,9 +6534,9 @@ TEXT ·distancesAVX2(SB), NOSPLIT, $0-64
 	ADDQ CX, SI
 	LEAQ (CX)(DI*8), DI
 	CMPQ DX, $+16
-	JL   done373
+	JL   done385
 
-loop372:
+loop384:
 	VXORPD X0, X0, X0
 	VXORPD X1, X1, X1
 	VXORPD X2, X2, X2
@@ -6435,7 +6544,7 @@ loop372:
 	MOVQ   CX, R8
 	MOVQ   SI, R9
 
-axis374:
+axis386:
 	VBROADCASTSD (R9), Y4
 	VSUBPD       (R8), Y4, Y5
 	VMULPD       Y5, Y5, Y5
@@ -6452,7 +6561,7 @@ axis374:
 	ADDQ         BX, R8
 	ADDQ         BX, R9
 	CMPQ         R9, DI
-	JB           axis374
+	JB           axis386
 	VSQRTPD      Y0, Y0
 	VMOVUPD      Y0, (AX)
 	VSQRTPD      Y1, Y1
@@ -6465,18 +6574,18 @@ axis374:
 	ADDQ         $+128, CX
 	SUBQ         $+16, DX
 	CMPQ         DX, $+16
-	JGE          loop372
+	JGE          loop384
 
-done373:
+done385:
 	CMPQ DX, $+4
-	JL   done376
+	JL   done388
 
-loop375:
+loop387:
 	VXORPD X0, X0, X0
 	MOVQ   CX, R8
 	MOVQ   SI, R9
 
-axis377:
+axis389:
 	VBROADCASTSD (R9), Y4
 	VSUBPD       (R8), Y4, Y5
 	VMULPD       Y5, Y5, Y5
@@ -6484,25 +6593,25 @@ axis377:
 	ADDQ         BX, R8
 	ADDQ         BX, R9
 	CMPQ         R9, DI
-	JB           axis377
+	JB           axis389
 	VSQRTPD      Y0, Y0
 	VMOVUPD      Y0, (AX)
 	ADDQ         $+32, AX
 	ADDQ         $+32, CX
 	SUBQ         $+4, DX
 	CMPQ         DX, $+4
-	JGE          loop375
+	JGE          loop387
 
-done376:
+done388:
 	CMPQ DX, $+1
-	JL   done379
+	JL   done391
 
-loop378:
+loop390:
 	VXORPD X0, X0, X0
 	MOVQ   CX, R8
 	MOVQ   SI, R9
 
-axis380:
+axis392:
 	VMOVSD  (R9), X4
 	VSUBSD  (R8), X4, X5
 	VMULSD  X5, X5, X5
@@ -6510,16 +6619,16 @@ axis380:
 	ADDQ    BX, R8
 	ADDQ    BX, R9
 	CMPQ    R9, DI
-	JB      axis380
+	JB      axis392
 	VSQRTSD X0, X0, X0
 	VMOVSD  X0, (AX)
 	ADDQ    $+8, AX
 	ADDQ    $+8, CX
 	SUBQ    $+1, DX
 	CMPQ    DX, $+1
-	JGE     loop378
+	JGE     loop390
 
-done379:
+done391:
 	VZEROUPPER
 	RET
 
@@ -6539,9 +6648,9 @@ TEXT ·tensionsAVX2(SB), NOSPLIT, $0-120
 	VXORPD       X3, X3, X3
 	VXORPD       X4, X4, X4
 	CMPQ         AX, $+16
-	JL           done382
+	JL           done394
 
-loop381:
+loop393:
 	VMOVUPD      (DX), Y8
 	VMAXPD       Y8, Y11, Y10
 	VFNMADD231PD (BX), Y14, Y8
@@ -6576,13 +6685,13 @@ loop381:
 	ADDQ         $+128, SI
 	SUBQ         $+16, AX
 	CMPQ         AX, $+16
-	JGE          loop381
+	JGE          loop393
 
-done382:
+done394:
 	CMPQ AX, $+4
-	JL   done384
+	JL   done396
 
-loop383:
+loop395:
 	VMOVUPD      (DX), Y8
 	VMAXPD       Y8, Y11, Y10
 	VFNMADD231PD (BX), Y14, Y8
@@ -6596,9 +6705,9 @@ loop383:
 	ADDQ         $+32, SI
 	SUBQ         $+4, AX
 	CMPQ         AX, $+4
-	JGE          loop383
+	JGE          loop395
 
-done384:
+done396:
 	VADDPD       Y1, Y0, Y0
 	VADDPD       Y3, Y2, Y2
 	VADDPD       Y2, Y0, Y0
@@ -6607,9 +6716,9 @@ done384:
 	VUNPCKHPD    X0, X0, X15
 	VADDSD       X15, X0, X0
 	CMPQ         AX, $+1
-	JL           done386
+	JL           done398
 
-loop385:
+loop397:
 	VMOVSD       (DX), X8
 	VMAXSD       X8, X11, X10
 	VFNMADD231SD (BX), X14, X8
@@ -6623,9 +6732,9 @@ loop385:
 	ADDQ         $+8, SI
 	SUBQ         $+1, AX
 	CMPQ         AX, $+1
-	JGE          loop385
+	JGE          loop397
 
-done386:
+done398:
 	VADDSD X4, X0, X0
 	VZEROUPPER
 	MOVSD  X0, ret+112(FP)
@@ -6645,9 +6754,9 @@ TEXT ·pullAVX2(SB), NOSPLIT, $0-88
 	VXORPD       X3, X3, X3
 	VXORPD       X4, X4, X4
 	CMPQ         AX, $+16
-	JL           done388
+	JL           done400
 
-loop387:
+loop399:
 	VMOVUPD (BX), Y5
 	VSUBPD  Y6, Y5, Y5
 	VMULPD  (DX), Y5, Y5
@@ -6677,13 +6786,13 @@ loop387:
 	ADDQ    $+128, BX
 	SUBQ    $+16, AX
 	CMPQ    AX, $+16
-	JGE     loop387
+	JGE     loop399
 
-done388:
+done400:
 	CMPQ AX, $+4
-	JL   done390
+	JL   done402
 
-loop389:
+loop401:
 	VMOVUPD (BX), Y5
 	VSUBPD  Y6, Y5, Y5
 	VMULPD  (DX), Y5, Y5
@@ -6695,9 +6804,9 @@ loop389:
 	ADDQ    $+32, BX
 	SUBQ    $+4, AX
 	CMPQ    AX, $+4
-	JGE     loop389
+	JGE     loop401
 
-done390:
+done402:
 	VADDPD       Y1, Y0, Y0
 	VADDPD       Y3, Y2, Y2
 	VADDPD       Y2, Y0, Y0
@@ -6706,9 +6815,9 @@ done390:
 	VUNPCKHPD    X0, X0, X15
 	VADDSD       X15, X0, X0
 	CMPQ         AX, $+1
-	JL           done392
+	JL           done404
 
-loop391:
+loop403:
 	VMOVSD (BX), X5
 	VSUBSD X6, X5, X5
 	VMULSD (DX), X5, X5
@@ -6720,9 +6829,9 @@ loop391:
 	ADDQ   $+8, BX
 	SUBQ   $+1, AX
 	CMPQ   AX, $+1
-	JGE    loop391
+	JGE    loop403
 
-done392:
+done404:
 	VADDSD X4, X0, X0
 	VZEROUPPER
 	MOVSD  X0, ret+80(FP)
@@ -6745,9 +6854,9 @@ TEXT ·planeSpringsAVX2(SB), NOSPLIT, $0-192
 	VXORPD       X1, X1, X1
 	VXORPD       X2, X2, X2
 	CMPQ         AX, $+8
-	JL           done394
+	JL           done406
 
-loop393:
+loop405:
 	PREFETCHT0   2048(DI)
 	VSUBPD       (BX), Y3, Y8
 	VSUBPD       (SI), Y4, Y9
@@ -6798,9 +6907,9 @@ loop393:
 	ADDQ         $+64, R8
 	SUBQ         $+8, AX
 	CMPQ         AX, $+8
-	JGE          loop393
+	JGE          loop405
 
-done394:
+done406:
 	VEXTRACTF128 $0x01, Y0, X15
 	VADDPD       X15, X0, X0
 	VUNPCKHPD    X0, X0, X15
@@ -6814,9 +6923,9 @@ done394:
 	VUNPCKHPD    X2, X2, X15
 	VADDSD       X15, X2, X2
 	CMPQ         AX, $+1
-	JL           done396
+	JL           done408
 
-loop395:
+loop407:
 	VSUBSD       (BX), X3, X8
 	VSUBSD       (SI), X4, X9
 	VMULSD       X8, X8, X10
@@ -6843,9 +6952,9 @@ loop395:
 	ADDQ         $+8, R8
 	SUBQ         $+1, AX
 	CMPQ         AX, $+1
-	JGE          loop395
+	JGE          loop407
 
-done396:
+done408:
 	VZEROUPPER
 	MOVSD X0, energy+168(FP)
 	MOVSD X1, sumX+176(FP)
@@ -6862,9 +6971,9 @@ TEXT ·rowDots32AVX2(SB), NOSPLIT, $0-72
 	LEAQ (DX)(DX*2), BX
 	MOVQ dst_len+8(FP), SI
 	CMPQ SI, $+8
-	JL   done398
+	JL   done410
 
-loop397:
+loop409:
 	MOVQ   x_base+48(FP), DI
 	LEAQ   (CX)(DX*4), R8
 	VXORPD X0, X0, X0
@@ -6877,9 +6986,9 @@ loop397:
 	VXORPD X7, X7, X7
 	MOVQ   x_len+56(FP), R9
 	CMPQ   R9, $+8
-	JL     done400
+	JL     done412
 
-loop399:
+loop411:
 	VMOVUPS     (DI), Y15
 	VFMADD231PS (CX), Y15, Y0
 	VFMADD231PS (R8), Y15, Y4
@@ -6894,9 +7003,9 @@ loop399:
 	ADDQ        $+32, R8
 	SUBQ        $+8, R9
 	CMPQ        R9, $+8
-	JGE         loop399
+	JGE         loop411
 
-done400:
+done412:
 	LEAQ         (R8)(BX*1), CX
 	VHADDPS      Y1, Y0, Y0
 	VHADDPS      Y3, Y2, Y2
@@ -6915,9 +7024,9 @@ done400:
 	ADDQ         $+64, AX
 	SUBQ         $+8, SI
 	CMPQ         SI, $+8
-	JGE          loop397
+	JGE          loop409
 
-done398:
+done410:
 	VZEROUPPER
 	RET
 
@@ -6930,9 +7039,9 @@ TEXT ·combine32AVX2(SB), NOSPLIT, $0-96
 	MOVQ dst_len+8(FP), BX
 	SHLQ $0x02, BX
 	CMPQ DX, $+64
-	JL   done402
+	JL   done414
 
-loop401:
+loop413:
 	VXORPD X0, X0, X0
 	VXORPD X1, X1, X1
 	VXORPD X2, X2, X2
@@ -6945,9 +7054,9 @@ loop401:
 	MOVQ   weights_base+72(FP), R8
 	MOVQ   weights_len+80(FP), R9
 	CMPQ   R9, $+1
-	JL     done404
+	JL     done416
 
-loop403:
+loop415:
 	MOVLQSX      (DI), SI
 	IMULQ        BX, SI
 	ADDQ         CX, SI
@@ -6964,9 +7073,9 @@ loop403:
 	ADDQ         $+4, R8
 	SUBQ         $+1, R9
 	CMPQ         R9, $+1
-	JGE          loop403
+	JGE          loop415
 
-done404:
+done416:
 	VCVTPS2PD    X0, Y15
 	VMOVUPD      Y15, (AX)
 	VEXTRACTF128 $0x01, Y0, X15
@@ -7011,13 +7120,13 @@ done404:
 	ADDQ         $+512, AX
 	SUBQ         $+64, DX
 	CMPQ         DX, $+64
-	JGE          loop401
+	JGE          loop413
 
-done402:
+done414:
 	CMPQ DX, $+56
-	JL   done406
+	JL   done418
 
-loop405:
+loop417:
 	VXORPD X0, X0, X0
 	VXORPD X1, X1, X1
 	VXORPD X2, X2, X2
@@ -7029,9 +7138,9 @@ loop405:
 	MOVQ   weights_base+72(FP), R8
 	MOVQ   weights_len+80(FP), R9
 	CMPQ   R9, $+1
-	JL     done408
+	JL     done420
 
-loop407:
+loop419:
 	MOVLQSX      (DI), SI
 	IMULQ        BX, SI
 	ADDQ         CX, SI
@@ -7047,9 +7156,9 @@ loop407:
 	ADDQ         $+4, R8
 	SUBQ         $+1, R9
 	CMPQ         R9, $+1
-	JGE          loop407
+	JGE          loop419
 
-done408:
+done420:
 	VCVTPS2PD    X0, Y15
 	VMOVUPD      Y15, (AX)
 	VEXTRACTF128 $0x01, Y0, X15
@@ -7089,13 +7198,13 @@ done408:
 	ADDQ         $+448, AX
 	SUBQ         $+56, DX
 	CMPQ         DX, $+56
-	JGE          loop405
+	JGE          loop417
 
-done406:
+done418:
 	CMPQ DX, $+48
-	JL   done410
+	JL   done422
 
-loop409:
+loop421:
 	VXORPD X0, X0, X0
 	VXORPD X1, X1, X1
 	VXORPD X2, X2, X2
@@ -7106,9 +7215,9 @@ loop409:
 	MOVQ   weights_base+72(FP), R8
 	MOVQ   weights_len+80(FP), R9
 	CMPQ   R9, $+1
-	JL     done412
+	JL     done424
 
-loop411:
+loop423:
 	MOVLQSX      (DI), SI
 	IMULQ        BX, SI
 	ADDQ         CX, SI
@@ -7123,9 +7232,9 @@ loop411:
 	ADDQ         $+4, R8
 	SUBQ         $+1, R9
 	CMPQ         R9, $+1
-	JGE          loop411
+	JGE          loop423
 
-done412:
+done424:
 	VCVTPS2PD    X0, Y15
 	VMOVUPD      Y15, (AX)
 	VEXTRACTF128 $0x01, Y0, X15
@@ -7160,13 +7269,13 @@ done412:
 	ADDQ         $+384, AX
 	SUBQ         $+48, DX
 	CMPQ         DX, $+48
-	JGE          loop409
+	JGE          loop421
 
-done410:
+done422:
 	CMPQ DX, $+40
-	JL   done414
+	JL   done426
 
-loop413:
+loop425:
 	VXORPD X0, X0, X0
 	VXORPD X1, X1, X1
 	VXORPD X2, X2, X2
@@ -7176,9 +7285,9 @@ loop413:
 	MOVQ   weights_base+72(FP), R8
 	MOVQ   weights_len+80(FP), R9
 	CMPQ   R9, $+1
-	JL     done416
+	JL     done428
 
-loop415:
+loop427:
 	MOVLQSX      (DI), SI
 	IMULQ        BX, SI
 	ADDQ         CX, SI
@@ -7192,9 +7301,9 @@ loop415:
 	ADDQ         $+4, R8
 	SUBQ         $+1, R9
 	CMPQ         R9, $+1
-	JGE          loop415
+	JGE          loop427
 
-done416:
+done428:
 	VCVTPS2PD    X0, Y15
 	VMOVUPD      Y15, (AX)
 	VEXTRACTF128 $0x01, Y0, X15
@@ -7224,13 +7333,13 @@ done416:
 	ADDQ         $+320, AX
 	SUBQ         $+40, DX
 	CMPQ         DX, $+40
-	JGE          loop413
+	JGE          loop425
 
-done414:
+done426:
 	CMPQ DX, $+32
-	JL   done418
+	JL   done430
 
-loop417:
+loop429:
 	VXORPD X0, X0, X0
 	VXORPD X1, X1, X1
 	VXORPD X2, X2, X2
@@ -7239,9 +7348,9 @@ loop417:
 	MOVQ   weights_base+72(FP), R8
 	MOVQ   weights_len+80(FP), R9
 	CMPQ   R9, $+1
-	JL     done420
+	JL     done432
 
-loop419:
+loop431:
 	MOVLQSX      (DI), SI
 	IMULQ        BX, SI
 	ADDQ         CX, SI
@@ -7254,9 +7363,9 @@ loop419:
 	ADDQ         $+4, R8
 	SUBQ         $+1, R9
 	CMPQ         R9, $+1
-	JGE          loop419
+	JGE          loop431
 
-done420:
+done432:
 	VCVTPS2PD    X0, Y15
 	VMOVUPD      Y15, (AX)
 	VEXTRACTF128 $0x01, Y0, X15
@@ -7281,13 +7390,13 @@ done420:
 	ADDQ         $+256, AX
 	SUBQ         $+32, DX
 	CMPQ         DX, $+32
-	JGE          loop417
+	JGE          loop429
 
-done418:
+done430:
 	CMPQ DX, $+24
-	JL   done422
+	JL   done434
 
-loop421:
+loop433:
 	VXORPD X0, X0, X0
 	VXORPD X1, X1, X1
 	VXORPD X2, X2, X2
@@ -7295,9 +7404,9 @@ loop421:
 	MOVQ   weights_base+72(FP), R8
 	MOVQ   weights_len+80(FP), R9
 	CMPQ   R9, $+1
-	JL     done424
+	JL     done436
 
-loop423:
+loop435:
 	MOVLQSX      (DI), SI
 	IMULQ        BX, SI
 	ADDQ         CX, SI
@@ -7309,9 +7418,9 @@ loop423:
 	ADDQ         $+4, R8
 	SUBQ         $+1, R9
 	CMPQ         R9, $+1
-	JGE          loop423
+	JGE          loop435
 
-done424:
+done436:
 	VCVTPS2PD    X0, Y15
 	VMOVUPD      Y15, (AX)
 	VEXTRACTF128 $0x01, Y0, X15
@@ -7331,22 +7440,22 @@ done424:
 	ADDQ         $+192, AX
 	SUBQ         $+24, DX
 	CMPQ         DX, $+24
-	JGE          loop421
+	JGE          loop433
 
-done422:
+done434:
 	CMPQ DX, $+16
-	JL   done426
+	JL   done438
 
-loop425:
+loop437:
 	VXORPD X0, X0, X0
 	VXORPD X1, X1, X1
 	MOVQ   rows_base+48(FP), DI
 	MOVQ   weights_base+72(FP), R8
 	MOVQ   weights_len+80(FP), R9
 	CMPQ   R9, $+1
-	JL     done428
+	JL     done440
 
-loop427:
+loop439:
 	MOVLQSX      (DI), SI
 	IMULQ        BX, SI
 	ADDQ         CX, SI
@@ -7357,9 +7466,9 @@ loop427:
 	ADDQ         $+4, R8
 	SUBQ         $+1, R9
 	CMPQ         R9, $+1
-	JGE          loop427
+	JGE          loop439
 
-done428:
+done440:
 	VCVTPS2PD    X0, Y15
 	VMOVUPD      Y15, (AX)
 	VEXTRACTF128 $0x01, Y0, X15
@@ -7374,21 +7483,21 @@ done428:
 	ADDQ         $+128, AX
 	SUBQ         $+16, DX
 	CMPQ         DX, $+16
-	JGE          loop425
+	JGE          loop437
 
-done426:
+done438:
 	CMPQ DX, $+8
-	JL   done430
+	JL   done442
 
-loop429:
+loop441:
 	VXORPD X0, X0, X0
 	MOVQ   rows_base+48(FP), DI
 	MOVQ   weights_base+72(FP), R8
 	MOVQ   weights_len+80(FP), R9
 	CMPQ   R9, $+1
-	JL     done432
+	JL     done444
 
-loop431:
+loop443:
 	MOVLQSX      (DI), SI
 	IMULQ        BX, SI
 	ADDQ         CX, SI
@@ -7398,9 +7507,9 @@ loop431:
 	ADDQ         $+4, R8
 	SUBQ         $+1, R9
 	CMPQ         R9, $+1
-	JGE          loop431
+	JGE          loop443
 
-done432:
+done444:
 	VCVTPS2PD    X0, Y15
 	VMOVUPD      Y15, (AX)
 	VEXTRACTF128 $0x01, Y0, X15
@@ -7410,9 +7519,9 @@ done432:
 	ADDQ         $+64, AX
 	SUBQ         $+8, DX
 	CMPQ         DX, $+8
-	JGE          loop429
+	JGE          loop441
 
-done430:
+done442:
 	VZEROUPPER
 	RET
 
@@ -7434,9 +7543,9 @@ TEXT ·unpackAVX2(SB), NOSPLIT, $0-56
 	MOVQ         v_len+8(FP), CX
 	MOVQ         v_base+0(FP), DX
 	CMPQ         CX, $+32
-	JL           done434
+	JL           done446
 
-loop433:
+loop445:
 	PREFETCHT0   1024(AX)
 	VPBROADCASTD (AX), Y14
 	VPSRLVD      Y10, Y14, Y14
@@ -7474,13 +7583,13 @@ loop433:
 	ADDQ         $+8, AX
 	SUBQ         $+32, CX
 	CMPQ         CX, $+32
-	JGE          loop433
+	JGE          loop445
 
-done434:
+done446:
 	CMPQ CX, $+8
-	JL   done436
+	JL   done448
 
-loop435:
+loop447:
 	PREFETCHT0   1024(AX)
 	VPBROADCASTW (AX), Y14
 	VPSRLVD      Y10, Y14, Y14
@@ -7494,9 +7603,9 @@ loop435:
 	ADDQ         $+2, AX
 	SUBQ         $+8, CX
 	CMPQ         CX, $+8
-	JGE          loop435
+	JGE          loop447
 
-done436:
+done448:
 	VZEROUPPER
 	RET
 
@@ -7506,9 +7615,9 @@ TEXT ·packedSumAVX2(SB), NOSPLIT, $0-48
 	MOVQ terms+24(FP), AX
 	MOVQ count+32(FP), CX
 	CMPQ CX, $+1
-	JL   done438
+	JL   done450
 
-loop437:
+loop449:
 	VBROADCASTSD (AX), Y12
 	VBROADCASTSD 8(AX), Y15
 	VBLENDPD     $0x0a, Y15, Y12, Y12
@@ -7522,9 +7631,9 @@ loop437:
 	ADDQ         $+56, AX
 	SUBQ         $+1, CX
 	CMPQ         CX, $+1
-	JGE          loop437
+	JGE          loop449
 
-done438:
+done450:
 	VMOVUPD firstCodeShifts<>+0(SB), Y10
 	VMOVUPD secondCodeShifts<>+0(SB), Y11
 	MOVQ    v_len+8(FP), AX
@@ -7532,9 +7641,9 @@ done438:
 	MOVQ    ahead+40(FP), DX
 	XORQ    BX, BX
 
-strip439:
+strip451:
 	CMPQ    AX, $+32
-	JL      done440
+	JL      done452
 	VMOVUPD (CX), Y0
 	VMOVUPD 32(CX), Y1
 	VMOVUPD 64(CX), Y2
@@ -7546,9 +7655,9 @@ strip439:
 	MOVQ    terms+24(FP), SI
 	MOVQ    count+32(FP), DI
 	CMPQ    DI, $+1
-	JL      done442
+	JL      done454
 
-loop441:
+loop453:
 	MOVQ           BX, R8
 	ADDQ           32(SI), R8
 	PREFETCHT0     (R8)(DX*1)
@@ -7589,9 +7698,9 @@ loop441:
 	ADDQ           $+56, SI
 	SUBQ           $+1, DI
 	CMPQ           DI, $+1
-	JGE            loop441
+	JGE            loop453
 
-done442:
+done454:
 	VMOVUPD Y0, (CX)
 	VMOVUPD Y1, 32(CX)
 	VMOVUPD Y2, 64(CX)
@@ -7603,20 +7712,20 @@ done442:
 	ADDQ    $+256, CX
 	ADDQ    $+8, BX
 	ADDQ    $-32, AX
-	JMP     strip439
+	JMP     strip451
 
-done440:
-strip443:
+done452:
+strip455:
 	CMPQ    AX, $+8
-	JL      done444
+	JL      done456
 	VMOVUPD (CX), Y0
 	VMOVUPD 32(CX), Y1
 	MOVQ    terms+24(FP), SI
 	MOVQ    count+32(FP), DI
 	CMPQ    DI, $+1
-	JL      done446
+	JL      done458
 
-loop445:
+loop457:
 	MOVQ           BX, R8
 	ADDQ           32(SI), R8
 	PREFETCHT0     (R8)(DX*1)
@@ -7633,17 +7742,17 @@ loop445:
 	ADDQ           $+56, SI
 	SUBQ           $+1, DI
 	CMPQ           DI, $+1
-	JGE            loop445
+	JGE            loop457
 
-done446:
+done458:
 	VMOVUPD Y0, (CX)
 	VMOVUPD Y1, 32(CX)
 	ADDQ    $+64, CX
 	ADDQ    $+2, BX
 	ADDQ    $-8, AX
-	JMP     strip443
+	JMP     strip455
 
-done444:
+done456:
 	VZEROUPPER
 	RET
 
@@ -7660,9 +7769,9 @@ TEXT ·packedSumAVX512(SB), NOSPLIT, $0-48
 	MOVQ    ahead+40(FP), DX
 	XORQ    BX, BX
 
-strip447:
+strip459:
 	CMPQ    AX, $+128
-	JL      done448
+	JL      done460
 	VMOVUPD (CX), Z16
 	VMOVUPD 64(CX), Z17
 	VMOVUPD 128(CX), Z18
@@ -7682,9 +7791,9 @@ strip447:
 	MOVQ    terms+24(FP), SI
 	MOVQ    count+32(FP), DI
 	CMPQ    DI, $+2
-	JL      done450
+	JL      done462
 
-loop449:
+loop461:
 	MOVQ            BX, R8
 	ADDQ            32(SI), R8
 	PREFETCHT0      (R8)(DX*1)
@@ -7768,9 +7877,9 @@ loop449:
 	ADDQ            $+112, SI
 	SUBQ            $+2, DI
 	CMPQ            DI, $+2
-	JGE             loop449
+	JGE             loop461
 
-done450:
+done462:
 	VMOVUPD Z16, (CX)
 	VMOVUPD Z17, 64(CX)
 	VMOVUPD Z18, 128(CX)
@@ -7790,12 +7899,12 @@ done450:
 	ADDQ    $+1024, CX
 	ADDQ    $+32, BX
 	ADDQ    $-128, AX
-	JMP     strip447
+	JMP     strip459
 
-done448:
-strip451:
+done460:
+strip463:
 	CMPQ    AX, $+32
-	JL      done452
+	JL      done464
 	VMOVUPD (CX), Z16
 	VMOVUPD 64(CX), Z17
 	VMOVUPD 128(CX), Z18
@@ -7803,9 +7912,9 @@ strip451:
 	MOVQ    terms+24(FP), SI
 	MOVQ    count+32(FP), DI
 	CMPQ    DI, $+2
-	JL      done454
+	JL      done466
 
-loop453:
+loop465:
 	MOVQ            BX, R8
 	ADDQ            32(SI), R8
 	PREFETCHT0      (R8)(DX*1)
@@ -7838,9 +7947,9 @@ loop453:
 	ADDQ            $+112, SI
 	SUBQ            $+2, DI
 	CMPQ            DI, $+2
-	JGE             loop453
+	JGE             loop465
 
-done454:
+done466:
 	VMOVUPD Z16, (CX)
 	VMOVUPD Z17, 64(CX)
 	VMOVUPD Z18, 128(CX)
@@ -7848,19 +7957,19 @@ done454:
 	ADDQ    $+256, CX
 	ADDQ    $+8, BX
 	ADDQ    $-32, AX
-	JMP     strip451
+	JMP     strip463
 
-done452:
-strip455:
+done464:
+strip467:
 	CMPQ    AX, $+8
-	JL      done456
+	JL      done468
 	VMOVUPD (CX), Z16
 	MOVQ    terms+24(FP), SI
 	MOVQ    count+32(FP), DI
 	CMPQ    DI, $+2
-	JL      done458
+	JL      done470
 
-loop457:
+loop469:
 	MOVQ            BX, R8
 	ADDQ            32(SI), R8
 	PREFETCHT0      (R8)(DX*1)
@@ -7886,16 +7995,16 @@ loop457:
 	ADDQ            $+112, SI
 	SUBQ            $+2, DI
 	CMPQ            DI, $+2
-	JGE             loop457
+	JGE             loop469
 
-done458:
+done470:
 	VMOVUPD Z16, (CX)
 	ADDQ    $+64, CX
 	ADDQ    $+2, BX
 	ADDQ    $-8, AX
-	JMP     strip455
+	JMP     strip467
 
-done456:
+done468:
 	VZEROUPPER
 	RET
 
@@ -7951,9 +8060,9 @@ TEXT ·centredDot8AVX2(SB), NOSPLIT, $0-64
 	MOVQ         v_base+0(FP), CX
 	MOVQ         x_base+24(FP), DX
 	CMPQ         AX, $+16
-	JL           done460
+	JL           done472
 
-loop459:
+loop471:
 	PREFETCHT0  2048(DX)
 	VPMOVZXBD   (DX), X8
 	VCVTDQ2PD   X8, Y8
@@ -7975,13 +8084,13 @@ loop459:
 	ADDQ        $+16, DX
 	SUBQ        $+16, AX
 	CMPQ        AX, $+16
-	JGE         loop459
+	JGE         loop471
 
-done460:
+done472:
 	CMPQ AX, $+4
-	JL   done462
+	JL   done474
 
-loop461:
+loop473:
 	PREFETCHT0  2048(DX)
 	VPMOVZXBD   (DX), X8
 	VCVTDQ2PD   X8, Y8
@@ -7991,9 +8100,9 @@ loop461:
 	ADDQ        $+4, DX
 	SUBQ        $+4, AX
 	CMPQ        AX, $+4
-	JGE         loop461
+	JGE         loop473
 
-done462:
+done474:
 	VADDPD       Y1, Y0, Y0
 	VADDPD       Y3, Y2, Y2
 	VADDPD       Y2, Y0, Y0
@@ -8018,9 +8127,9 @@ TEXT ·centredSquares8AVX2(SB), NOSPLIT, $0-72
 	MOVQ         v_base+0(FP), CX
 	MOVQ         x_base+24(FP), DX
 	CMPQ         AX, $+16
-	JL           done464
+	JL           done476
 
-loop463:
+loop475:
 	PREFETCHT0  2048(DX)
 	VPMOVZXBD   (DX), X8
 	VCVTDQ2PD   X8, Y8
@@ -8050,13 +8159,13 @@ loop463:
 	ADDQ        $+16, DX
 	SUBQ        $+16, AX
 	CMPQ        AX, $+16
-	JGE         loop463
+	JGE         loop475
 
-done464:
+done476:
 	CMPQ AX, $+4
-	JL   done466
+	JL   done478
 
-loop465:
+loop477:
 	PREFETCHT0  2048(DX)
 	VPMOVZXBD   (DX), X8
 	VCVTDQ2PD   X8, Y8
@@ -8068,9 +8177,9 @@ loop465:
 	ADDQ        $+4, DX
 	SUBQ        $+4, AX
 	CMPQ        AX, $+4
-	JGE         loop465
+	JGE         loop477
 
-done466:
+done478:
 	VADDPD       Y1, Y0, Y0
 	VADDPD       Y3, Y2, Y2
 	VADDPD       Y2, Y0, Y0
@@ -8091,9 +8200,9 @@ TEXT ·centredAxpy8AVX2(SB), NOSPLIT, $0-64
 	MOVQ         v_base+0(FP), CX
 	MOVQ         x_base+24(FP), DX
 	CMPQ         AX, $+16
-	JL           done468
+	JL           done480
 
-loop467:
+loop479:
 	PREFETCHT0  2048(DX)
 	VPMOVZXBD   (DX), X8
 	VCVTDQ2PD   X8, Y8
@@ -8123,13 +8232,13 @@ loop467:
 	ADDQ        $+16, DX
 	SUBQ        $+16, AX
 	CMPQ        AX, $+16
-	JGE         loop467
+	JGE         loop479
 
-done468:
+done480:
 	CMPQ AX, $+4
-	JL   done470
+	JL   done482
 
-loop469:
+loop481:
 	PREFETCHT0  2048(DX)
 	VPMOVZXBD   (DX), X8
 	VCVTDQ2PD   X8, Y8
@@ -8141,9 +8250,9 @@ loop469:
 	ADDQ        $+4, DX
 	SUBQ        $+4, AX
 	CMPQ        AX, $+4
-	JGE         loop469
+	JGE         loop481
 
-done470:
+done482:
 	VZEROUPPER
 	RET
 
@@ -8162,9 +8271,9 @@ TEXT ·centredAxpyDot8AVX2(SB), NOSPLIT, $0-104
 	MOVQ         x_base+24(FP), DX
 	MOVQ         next_base+64(FP), BX
 	CMPQ         AX, $+16
-	JL           done472
+	JL           done484
 
-loop471:
+loop483:
 	PREFETCHT0  2048(BX)
 	VPMOVZXBD   (DX), X8
 	VCVTDQ2PD   X8, Y8
@@ -8211,13 +8320,13 @@ loop471:
 	ADDQ        $+16, BX
 	SUBQ        $+16, AX
 	CMPQ        AX, $+16
-	JGE         loop471
+	JGE         loop483
 
-done472:
+done484:
 	CMPQ AX, $+4
-	JL   done474
+	JL   done486
 
-loop473:
+loop485:
 	PREFETCHT0  2048(BX)
 	VPMOVZXBD   (DX), X8
 	VCVTDQ2PD   X8, Y8
@@ -8234,9 +8343,9 @@ loop473:
 	ADDQ        $+4, BX
 	SUBQ        $+4, AX
 	CMPQ        AX, $+4
-	JGE         loop473
+	JGE         loop485
 
-done474:
+done486:
 	VADDPD       Y1, Y0, Y0
 	VADDPD       Y3, Y2, Y2
 	VADDPD       Y2, Y0, Y0
@@ -8260,9 +8369,9 @@ TEXT ·centredDot32AVX2(SB), NOSPLIT, $0-64
 	MOVQ         v_base+0(FP), CX
 	MOVQ         x_base+24(FP), DX
 	CMPQ         AX, $+16
-	JL           done476
+	JL           done488
 
-loop475:
+loop487:
 	PREFETCHT0  2048(DX)
 	VCVTPS2PD   (DX), Y8
 	VSUBPD      Y6, Y8, Y8
@@ -8280,13 +8389,13 @@ loop475:
 	ADDQ        $+64, DX
 	SUBQ        $+16, AX
 	CMPQ        AX, $+16
-	JGE         loop475
+	JGE         loop487
 
-done476:
+done488:
 	CMPQ AX, $+4
-	JL   done478
+	JL   done490
 
-loop477:
+loop489:
 	PREFETCHT0  2048(DX)
 	VCVTPS2PD   (DX), Y8
 	VSUBPD      Y6, Y8, Y8
@@ -8295,9 +8404,9 @@ loop477:
 	ADDQ        $+16, DX
 	SUBQ        $+4, AX
 	CMPQ        AX, $+4
-	JGE         loop477
+	JGE         loop489
 
-done478:
+done490:
 	VADDPD       Y1, Y0, Y0
 	VADDPD       Y3, Y2, Y2
 	VADDPD       Y2, Y0, Y0
@@ -8322,9 +8431,9 @@ TEXT ·centredSquares32AVX2(SB), NOSPLIT, $0-72
 	MOVQ         v_base+0(FP), CX
 	MOVQ         x_base+24(FP), DX
 	CMPQ         AX, $+16
-	JL           done480
+	JL           done492
 
-loop479:
+loop491:
 	PREFETCHT0  2048(DX)
 	VCVTPS2PD   (DX), Y8
 	VSUBPD      Y6, Y8, Y8
@@ -8350,13 +8459,13 @@ loop479:
 	ADDQ        $+64, DX
 	SUBQ        $+16, AX
 	CMPQ        AX, $+16
-	JGE         loop479
+	JGE         loop491
 
-done480:
+done492:
 	CMPQ AX, $+4
-	JL   done482
+	JL   done494
 
-loop481:
+loop493:
 	PREFETCHT0  2048(DX)
 	VCVTPS2PD   (DX), Y8
 	VSUBPD      Y6, Y8, Y8
@@ -8367,9 +8476,9 @@ loop481:
 	ADDQ        $+16, DX
 	SUBQ        $+4, AX
 	CMPQ        AX, $+4
-	JGE         loop481
+	JGE         loop493
 
-done482:
+done494:
 	VADDPD       Y1, Y0, Y0
 	VADDPD       Y3, Y2, Y2
 	VADDPD       Y2, Y0, Y0
@@ -8390,9 +8499,9 @@ TEXT ·centredAxpy32AVX2(SB), NOSPLIT, $0-64
 	MOVQ         v_base+0(FP), CX
 	MOVQ         x_base+24(FP), DX
 	CMPQ         AX, $+16
-	JL           done484
+	JL           done496
 
-loop483:
+loop495:
 	PREFETCHT0  2048(DX)
 	VCVTPS2PD   (DX), Y8
 	VSUBPD      Y6, Y8, Y8
@@ -8418,13 +8527,13 @@ loop483:
 	ADDQ        $+64, DX
 	SUBQ        $+16, AX
 	CMPQ        AX, $+16
-	JGE         loop483
+	JGE         loop495
 
-done484:
+done496:
 	CMPQ AX, $+4
-	JL   done486
+	JL   done498
 
-loop485:
+loop497:
 	PREFETCHT0  2048(DX)
 	VCVTPS2PD   (DX), Y8
 	VSUBPD      Y6, Y8, Y8
@@ -8435,9 +8544,9 @@ loop485:
 	ADDQ        $+16, DX
 	SUBQ        $+4, AX
 	CMPQ        AX, $+4
-	JGE         loop485
+	JGE         loop497
 
-done486:
+done498:
 	VZEROUPPER
 	RET
 
@@ -8456,9 +8565,9 @@ TEXT ·centredAxpyDot32AVX2(SB), NOSPLIT, $0-104
 	MOVQ         x_base+24(FP), DX
 	MOVQ         next_base+64(FP), BX
 	CMPQ         AX, $+16
-	JL           done488
+	JL           done500
 
-loop487:
+loop499:
 	PREFETCHT0  2048(BX)
 	VCVTPS2PD   (DX), Y8
 	VSUBPD      Y6, Y8, Y8
@@ -8497,13 +8606,13 @@ loop487:
 	ADDQ        $+64, BX
 	SUBQ        $+16, AX
 	CMPQ        AX, $+16
-	JGE         loop487
+	JGE         loop499
 
-done488:
+done500:
 	CMPQ AX, $+4
-	JL   done490
+	JL   done502
 
-loop489:
+loop501:
 	PREFETCHT0  2048(BX)
 	VCVTPS2PD   (DX), Y8
 	VSUBPD      Y6, Y8, Y8
@@ -8518,9 +8627,9 @@ loop489:
 	ADDQ        $+16, BX
 	SUBQ        $+4, AX
 	CMPQ        AX, $+4
-	JGE         loop489
+	JGE         loop501
 
-done490:
+done502:
 	VADDPD       Y1, Y0, Y0
 	VADDPD       Y3, Y2, Y2
 	VADDPD       Y2, Y0, Y0
@@ -8544,9 +8653,9 @@ TEXT ·centredDot64AVX2(SB), NOSPLIT, $0-64
 	MOVQ         v_base+0(FP), CX
 	MOVQ         x_base+24(FP), DX
 	CMPQ         AX, $+16
-	JL           done492
+	JL           done504
 
-loop491:
+loop503:
 	PREFETCHT0  2048(DX)
 	VMOVUPD     (DX), Y8
 	VSUBPD      Y6, Y8, Y8
@@ -8565,13 +8674,13 @@ loop491:
 	ADDQ        $+128, DX
 	SUBQ        $+16, AX
 	CMPQ        AX, $+16
-	JGE         loop491
+	JGE         loop503
 
-done492:
+done504:
 	CMPQ AX, $+4
-	JL   done494
+	JL   done506
 
-loop493:
+loop505:
 	PREFETCHT0  2048(DX)
 	VMOVUPD     (DX), Y8
 	VSUBPD      Y6, Y8, Y8
@@ -8580,9 +8689,9 @@ loop493:
 	ADDQ        $+32, DX
 	SUBQ        $+4, AX
 	CMPQ        AX, $+4
-	JGE         loop493
+	JGE         loop505
 
-done494:
+done506:
 	VADDPD       Y1, Y0, Y0
 	VADDPD       Y3, Y2, Y2
 	VADDPD       Y2, Y0, Y0
@@ -8607,9 +8716,9 @@ TEXT ·centredSquares64AVX2(SB), NOSPLIT, $0-72
 	MOVQ         v_base+0(FP), CX
 	MOVQ         x_base+24(FP), DX
 	CMPQ         AX, $+16
-	JL           done496
+	JL           done508
 
-loop495:
+loop507:
 	PREFETCHT0  2048(DX)
 	VMOVUPD     (DX), Y8
 	VSUBPD      Y6, Y8, Y8
@@ -8636,13 +8745,13 @@ loop495:
 	ADDQ        $+128, DX
 	SUBQ        $+16, AX
 	CMPQ        AX, $+16
-	JGE         loop495
+	JGE         loop507
 
-done496:
+done508:
 	CMPQ AX, $+4
-	JL   done498
+	JL   done510
 
-loop497:
+loop509:
 	PREFETCHT0  2048(DX)
 	VMOVUPD     (DX), Y8
 	VSUBPD      Y6, Y8, Y8
@@ -8653,9 +8762,9 @@ loop497:
 	ADDQ        $+32, DX
 	SUBQ        $+4, AX
 	CMPQ        AX, $+4
-	JGE         loop497
+	JGE         loop509
 
-done498:
+done510:
 	VADDPD       Y1, Y0, Y0
 	VADDPD       Y3, Y2, Y2
 	VADDPD       Y2, Y0, Y0
@@ -8676,9 +8785,9 @@ TEXT ·centredAxpy64AVX2(SB), NOSPLIT, $0-64
 	MOVQ         v_base+0(FP), CX
 	MOVQ         x_base+24(FP), DX
 	CMPQ         AX, $+16
-	JL           done500
+	JL           done512
 
-loop499:
+loop511:
 	PREFETCHT0  2048(DX)
 	VMOVUPD     (DX), Y8
 	VSUBPD      Y6, Y8, Y8
@@ -8705,13 +8814,13 @@ loop499:
 	ADDQ        $+128, DX
 	SUBQ        $+16, AX
 	CMPQ        AX, $+16
-	JGE         loop499
+	JGE         loop511
 
-done500:
+done512:
 	CMPQ AX, $+4
-	JL   done502
+	JL   done514
 
-loop501:
+loop513:
 	PREFETCHT0  2048(DX)
 	VMOVUPD     (DX), Y8
 	VSUBPD      Y6, Y8, Y8
@@ -8722,9 +8831,9 @@ loop501:
 	ADDQ        $+32, DX
 	SUBQ        $+4, AX
 	CMPQ        AX, $+4
-	JGE         loop501
+	JGE         loop513
 
-done502:
+done514:
 	VZEROUPPER
 	RET
 
@@ -8743,9 +8852,9 @@ TEXT ·centredAxpyDot64AVX2(SB), NOSPLIT, $0-104
 	MOVQ         x_base+24(FP), DX
 	MOVQ         next_base+64(FP), BX
 	CMPQ         AX, $+16
-	JL           done504
+	JL           done516
 
-loop503:
+loop515:
 	PREFETCHT0  2048(BX)
 	VMOVUPD     (DX), Y8
 	VSUBPD      Y6, Y8, Y8
@@ -8785,13 +8894,13 @@ loop503:
 	ADDQ        $+128, BX
 	SUBQ        $+16, AX
 	CMPQ        AX, $+16
-	JGE         loop503
+	JGE         loop515
 
-done504:
+done516:
 	CMPQ AX, $+4
-	JL   done506
+	JL   done518
 
-loop505:
+loop517:
 	PREFETCHT0  2048(BX)
 	VMOVUPD     (DX), Y8
 	VSUBPD      Y6, Y8, Y8
@@ -8806,9 +8915,9 @@ loop505:
 	ADDQ        $+32, BX
 	SUBQ        $+4, AX
 	CMPQ        AX, $+4
-	JGE         loop505
+	JGE         loop517
 
-done506:
+done518:
 	VADDPD       Y1, Y0, Y0
 	VADDPD       Y3, Y2, Y2
 	VADDPD       Y2, Y0, Y0
@@ -8828,9 +8937,9 @@ TEXT ·markAboveAVX2(SB), NOSPLIT, $0-56
 	MOVQ         x_base+24(FP), CX
 	MOVQ         marks_len+8(FP), DX
 	CMPQ         DX, $+1
-	JL           done508
+	JL           done520
 
-loop507:
+loop519:
 	XORQ      BX, BX
 	VMOVUPD   (CX), Y5
 	VCMPPD    $0x1e, Y14, Y5, Y5
@@ -8917,9 +9026,9 @@ loop507:
 	ADDQ      $+8, AX
 	SUBQ      $+1, DX
 	CMPQ      DX, $+1
-	JGE       loop507
+	JGE       loop519
 
-done508:
+done520:
 	VZEROUPPER
 	RET
 
@@ -8933,9 +9042,9 @@ TEXT ·multiplyUpToAVX2(SB), NOSPLIT, $0-96
 	MOVQ         x_len+8(FP), AX
 	MOVQ         x_base+0(FP), CX
 	CMPQ         AX, $+16
-	JL           done511
+	JL           done523
 
-loop510:
+loop522:
 	VMOVUPD      (CX), Y5
 	VMULPD       Y5, Y5, Y5
 	VMOVUPD      Y6, Y0
@@ -8961,15 +9070,15 @@ loop510:
 	VMULSD       X1, X0, X0
 	VMULSD       X7, X0, X0
 	VUCOMISD     X0, X8
-	JCS          over509
+	JCS          over521
 	VMOVAPD      X0, X7
 	ADDQ         $+128, CX
 	SUBQ         $+16, AX
 	CMPQ         AX, $+16
-	JGE          loop510
+	JGE          loop522
 
-done511:
-over509:
+done523:
+over521:
 	MOVQ  AX, ret1+88(FP)
 	VZEROUPPER
 	MOVSD X7, ret+80(FP)
@@ -8986,9 +9095,9 @@ TEXT ·multiplyWeightedUpToAVX2(SB), NOSPLIT, $0-96
 	MOVQ         x_base+0(FP), CX
 	MOVQ         w_base+24(FP), DX
 	CMPQ         AX, $+16
-	JL           done514
+	JL           done526
 
-loop513:
+loop525:
 	VMOVUPD      (CX), Y5
 	VMULPD       Y5, Y5, Y5
 	VMULPD       (DX), Y5, Y5
@@ -9018,16 +9127,16 @@ loop513:
 	VMULSD       X1, X0, X0
 	VMULSD       X7, X0, X0
 	VUCOMISD     X0, X8
-	JCS          over512
+	JCS          over524
 	VMOVAPD      X0, X7
 	ADDQ         $+128, CX
 	ADDQ         $+128, DX
 	SUBQ         $+16, AX
 	CMPQ         AX, $+16
-	JGE          loop513
+	JGE          loop525
 
-done514:
-over512:
+done526:
+over524:
 	MOVQ  AX, ret1+88(FP)
 	VZEROUPPER
 	MOVSD X7, ret+80(FP)

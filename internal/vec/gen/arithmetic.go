@@ -52,6 +52,7 @@ func arithmetic() {
 	binary("sub", func(w width, _, y address) { w.sub(y, value, value) })
 	binary("mul", func(w width, _, y address) { w.mul(y, value, value) })
 	binary("div", func(w width, _, y address) { w.div(y, value, value) })
+	binary("max", func(w width, _, y address) { w.max(y, value, value) })
 	binary("mulAdd", func(w width, dst, y address) {
 		w.mul(y, value, value)
 		w.add(dst, value, value)
@@ -66,6 +67,10 @@ func arithmetic() {
 		w.add(shift, value, value)
 		w.move(value, e[0])
 	})
+
+	avx2.begin("fill", "func(dst []float64, x float64)")
+	avx2.fill(value, "x")
+	avx2.elementwise(newPass("dst"), func(w width, e []address, _ int) { w.move(value, e[0]) })
 
 	avx2.begin("sqrt", "func(dst, x []float64)")
 	avx2.elementwise(newPass("dst", "x"), func(w width, e []address, _ int) {
