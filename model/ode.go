@@ -177,6 +177,7 @@ func (p *odeProblem) compile(t, y, slope Node) (parameters []Node, err error) {
 	}
 	p.tape = tracer.tape
 	p.clock = p.findClock()
+	p.assemble(p.linear)
 	if slope.DependsOn(t) { // a solution at rest would otherwise take steps long enough to miss a smooth pulse
 		p.settings.LongestStep = (p.times[len(p.times)-1] - p.start) / 50
 	}

@@ -48,6 +48,7 @@ func fuse(build func() Node) Node {
 		return whole // so that Build can find the operation that was given NaN
 	}
 	compiled := t.tape
+	compiled.assemble(nil)
 	return operation(graph.OpRecur, t.inputs, func(n *node) error {
 		n.shape, n.continuous = whole.shape, whole.continuous
 		simplifiedAway := func(v Node) bool { return !slices.Contains(n.variables, v) }
