@@ -69,61 +69,69 @@ func (b *block) logs(dst []float64, k int) []float64 {
 	return dst
 }
 
-// repeat fills dst with x by doubling copies, which is faster on long slices.
+// repeat fills dst with x, and returns it.
 func repeat(dst []float64, x float64) []float64 {
-	dst[0] = x
-	for done := 1; done < len(dst); done *= 2 {
-		copy(dst[done:], dst[:done])
-	}
+	vec.Fill(dst, x)
 	return dst
 }
 
-// standardise fills z with (x − location) / scale, where the scale is the last
-// operand and the location is before it. It starts the log densities at −log scale.
-func (b *block) standardise(z []float64) (scale []float64) {
-	last := len(b.args) - 1
-	scale = b.full(last)
-	vec.Sub(z, b.full(0), b.full(last-1))
-	vec.Div(z, z, scale)
-	vec.Affine(b.logDensity, b.logs(b.logDensity, last), -1, 0)
-	return scale
+// divide sets dst to x over the scale, which is the last operand.
+func (b *block) divide(dst, x []float64) { quotient(dst, x, b.args[len(b.args)-1]) }
+
+// standardise fills z with (x − location) / scale, where the scale is the last operand and the location is before it.
+func (b *block) standardise(z []float64) {
+	difference(z, b.full(0), b.args[len(b.args)-2])
+	b.divide(z, z)
+}
+
+// setLogDensities sets the log densities to coefficient × terms + constant − log scale.
+func (b *block) setLogDensities(coefficient float64, terms []float64, constant float64) {
+	scale := b.args[len(b.args)-1]
+	if len(scale) == 1 {
+		vec.Affine(b.logDensity, terms, coefficient, constant-num.Log(scale[0]))
+		return
+	}
+	vec.Log(b.logDensity, scale)
+	vec.Affine(b.logDensity, b.logDensity, -1, constant)
+	vec.Axpy(b.logDensity, coefficient, terms)
 }
 
 // locationScalePartials is the block form of scalePartials. negScore is −d log f(z) / dz.
-func (b *block) locationScalePartials(z, negScore, scale []float64) {
+func (b *block) locationScalePartials(z, negScore []float64) {
 	last := len(b.args) - 1
 	if b.wanted[0] || b.wanted[last-1] {
-		vec.Div(b.partials(last-1), negScore, scale)
+		b.divide(b.partials(last-1), negScore)
+	}
+	if b.wanted[0] {
 		vec.Affine(b.partials(0), b.partials(last-1), -1, 0)
 	}
 	if d := b.partials(last); b.wanted[last] {
 		vec.Mul(d, z, negScore)
 		vec.Affine(d, d, 1, -1)
-		vec.Div(d, d, scale)
+		b.divide(d, d)
 	}
 }
 
 func normalBlock(b *block) {
 	z, squares := b.scratch(0), b.scratch(1)
-	b.locationScalePartials(z, z, b.standardise(z))
+	b.standardise(z)
+	b.locationScalePartials(z, z)
 	vec.Mul(squares, z, z)
-	vec.Affine(squares, squares, -0.5, -num.LogSqrt2Pi)
-	vec.Add(b.logDensity, b.logDensity, squares)
+	b.setLogDensities(-0.5, squares, -num.LogSqrt2Pi)
 }
 
 // student evaluates constant − log scale − (ν + 1)/2 · log(1 + z²/ν), with the partials of x, the location and the
 // scale. It returns z and the logarithms.
 func (b *block) student(nu, constant float64) (z, logs []float64) {
 	z, logs, negScore := b.scratch(0), b.scratch(1), b.scratch(2)
-	scale := b.standardise(z)
+	b.standardise(z)
 	vec.Mul(logs, z, z)
 	vec.Affine(negScore, logs, 1/(nu+1), nu/(nu+1))
 	vec.Div(negScore, z, negScore)
-	b.locationScalePartials(z, negScore, scale)
+	b.locationScalePartials(z, negScore)
 	vec.Affine(logs, logs, 1/nu, 0)
 	vec.Log1p(logs, logs)
-	vec.Axpy(b.logDensity, -(nu+1)/2, logs)
-	vec.Affine(b.logDensity, b.logDensity, 1, constant)
+	b.setLogDensities(-(nu+1)/2, logs, constant)
 	return z, logs
 }
 

@@ -61,25 +61,32 @@ func (e *densityEvaluator) run(dst, weights []float64, grads [][]float64) (sum f
 	if whole, ok := e.runWhole(dst, weights, grads); ok {
 		return whole
 	}
-	next := 0
-	for k, width := range e.widths {
-		for range width {
-			e.wanted[next] = grads != nil && grads[k] != nil
-			next++
-		}
-	}
+	e.want(grads)
 	for from := 0; from < e.draws; from += blockRows {
 		to := min(from+blockRows, e.draws)
-		part := math.NaN()
-		if e.batch != nil {
-			part = e.runBlock(from, to, dst, weights, grads)
-		}
-		if !num.Finite(part) {
+		part := e.evaluateBlock(from, to)
+		if num.Finite(part) {
+			copy(span(dst, from, to), e.block.logDensity)
+			e.addBlockPartials(from, to, weights, grads)
+		} else {
 			part = e.runSingly(from, to, dst, weights, grads)
 		}
 		sum += part
 	}
 	return sum
+}
+
+// want asks for the derivatives with respect to the operands that have grads.
+func (e *densityEvaluator) want(grads [][]float64) {
+	next := 0
+	for k, width := range e.widths {
+		if wanted := grads != nil && grads[k] != nil; width > 0 && e.wanted[next] != wanted {
+			for j := range width {
+				e.wanted[next+j] = wanted
+			}
+		}
+		next += width
+	}
 }
 
 // runSingly is run for the draws in [from, to), one at a time.
@@ -101,9 +108,10 @@ func (e *densityEvaluator) runSingly(from, to int, dst, weights []float64, grads
 		e.partials(e.slopes, point, e.wanted)
 		slopes := e.slopes
 		for k, grad := range grads {
-			grad = row(grad, e.widths[k], draw)
-			for j := range grad {
-				grad[j] += weight * slopes[j]
+			if grad = row(grad, e.widths[k], draw); len(grad) == 1 {
+				grad[0] += weight * slopes[0]
+			} else if grad != nil {
+				vec.Axpy(grad, weight, slopes[:len(grad)])
 			}
 			slopes = slopes[e.widths[k]:]
 		}
@@ -111,16 +119,20 @@ func (e *densityEvaluator) runSingly(from, to int, dst, weights []float64, grads
 	return sum
 }
 
-// runBlock is run for one block. If the sum is not finite, it has changed nothing.
-func (e *densityEvaluator) runBlock(from, to int, dst, weights []float64, grads [][]float64) float64 {
-	b := &e.block
-	b.load(e.args, e.wanted, from, to)
-	e.batch(b)
-	sum := vec.Sum(b.logDensity)
-	if !num.Finite(sum) {
-		return sum
+// evaluateBlock computes the log densities and the wanted partials of the draws in [from, to), and returns the sum of
+// the log densities. If that is not finite, the draws must be evaluated singly.
+func (e *densityEvaluator) evaluateBlock(from, to int) float64 {
+	if e.batch == nil {
+		return math.NaN()
 	}
-	copy(span(dst, from, to), b.logDensity)
+	e.block.load(e.args, e.wanted, from, to)
+	e.batch(&e.block)
+	return vec.Sum(e.block.logDensity)
+}
+
+// addBlockPartials follows evaluateBlock, and adds its partials, times the weights, to grads. Either may be nil.
+func (e *densityEvaluator) addBlockPartials(from, to int, weights []float64, grads [][]float64) {
+	b := &e.block
 	for k, grad := range grads {
 		if weights == nil {
 			addScaled(span(grad, from, to), 1, b.partials(k))
@@ -128,7 +140,6 @@ func (e *densityEvaluator) runBlock(from, to int, dst, weights []float64, grads 
 			addChainRule(span(grad, from, to), weights[from:to], b.partials(k))
 		}
 	}
-	return sum
 }
 
 // span returns values[from:to]. A scalar stands for every element, and nil gives nil.
@@ -177,11 +188,7 @@ func (e *densityEvaluator) normalTotal(count float64, grads [][]float64) float64
 	for from := 0; from < len(x); from += len(e.residuals) {
 		to := min(from+len(e.residuals), len(x))
 		z := e.residuals[:to-from]
-		if len(mean) == 1 {
-			vec.Affine(z, x[from:to], 1, -mean[0])
-		} else {
-			vec.Sub(z, x[from:to], mean[from:to])
-		}
+		difference(z, x[from:to], span(mean, from, to))
 		vec.Affine(z, z, 1/sd, 0)
 		squares += vec.Dot(z, z)
 		if grads != nil {

@@ -125,8 +125,10 @@ func elementwise(op Op, args ...Node) Node {
 		}
 		n.element, n.forward, n.backward = f.element, n.eachElement, f.backward
 		err := n.broadcast()
-		if n.size >= 4 {
-			n.vectorise()
+		if n.size == 1 {
+			n.forward = f.scalarForward
+		} else if n.size >= 4 {
+			n.vectorise(f)
 		}
 		return err
 	})

@@ -9,7 +9,6 @@ import (
 	"github.com/farrier/farrier/internal/graph"
 	"github.com/farrier/farrier/internal/interval"
 	"github.com/farrier/farrier/internal/num"
-	"github.com/farrier/farrier/internal/vec"
 )
 
 // A formula defines an element-wise operation on up to three operands.
@@ -156,6 +155,12 @@ func (e *formula) element(f *frame, i int) float64 {
 	return e.value(at(a, i), at(b, i), at(c, i))
 }
 
+// scalarForward is the forward function of a node with one element.
+func (e *formula) scalarForward(f *frame) {
+	a, b, c := f.operands()
+	f.value[0] = e.value(a[0], b[0], c[0])
+}
+
 func (e *formula) backward(f *frame) {
 	a, b, c := f.operands()
 	for i, weight := range f.adjoint {
@@ -167,81 +172,6 @@ func (e *formula) backward(f *frame) {
 		for k, grad := range f.grads {
 			addAt(grad, i, weight*partials[k])
 		}
-	}
-}
-
-var vectorFunctions = map[Op]func(dst, x []float64){
-	graph.OpExp: vec.Exp, graph.OpLog: vec.Log, graph.OpSqrt: vec.Sqrt, "Log1p": vec.Log1p,
-	graph.OpInvLogit: invLogits,
-}
-
-// invLogits takes the slopes of the softplus function.
-func invLogits(dst, x []float64) {
-	var unused [128]float64
-	for i := 0; i < len(x); i += len(unused) {
-		n := min(len(unused), len(x)-i)
-		vec.Softplus(unused[:n], dst[i:i+n], x[i:i+n])
-	}
-}
-
-// vectorise makes the commonest element-wise operations use vector instructions.
-func (n *node) vectorise() {
-	if apply, ok := vectorFunctions[n.op]; ok {
-		n.forward = func(f *frame) { apply(f.value, f.args[0]) }
-	}
-	switch n.op {
-	case graph.OpAdd:
-		n.vectoriseSum(1, vec.Add)
-	case graph.OpSub:
-		n.vectoriseSum(-1, vec.Sub)
-	case graph.OpMul:
-		n.forward = func(f *frame) {
-			switch a, b, _ := f.operands(); {
-			case len(a) == 1:
-				vec.Affine(f.value, b, a[0], 0)
-			case len(b) == 1:
-				vec.Affine(f.value, a, b[0], 0)
-			default:
-				vec.Mul(f.value, a, b)
-			}
-		}
-		n.backward = func(f *frame) {
-			addChainRule(f.grads[0], f.adjoint, f.args[1])
-			addChainRule(f.grads[1], f.adjoint, f.args[0])
-		}
-	case graph.OpDiv:
-		n.forward = func(f *frame) {
-			for i := range f.value {
-				f.value[i] = at(f.args[0], i) / at(f.args[1], i)
-			}
-		}
-		n.backward = func(f *frame) {
-			for i, weight := range f.adjoint {
-				if weight != 0 {
-					weight /= at(f.args[1], i)
-					addAt(f.grads[0], i, weight)
-					addAt(f.grads[1], i, -weight*f.value[i])
-				}
-			}
-		}
-	}
-}
-
-// vectoriseSum is vectorise for a + sign × b, which combine computes for two vectors.
-func (n *node) vectoriseSum(sign float64, combine func(dst, a, b []float64)) {
-	n.forward = func(f *frame) {
-		switch a, b, _ := f.operands(); {
-		case len(a) == 1:
-			vec.Affine(f.value, b, sign, a[0])
-		case len(b) == 1:
-			vec.Affine(f.value, a, 1, sign*b[0])
-		default:
-			combine(f.value, a, b)
-		}
-	}
-	n.backward = func(f *frame) {
-		addScaled(f.grads[0], 1, f.adjoint)
-		addScaled(f.grads[1], sign, f.adjoint)
 	}
 }
 

@@ -167,18 +167,27 @@ func cholesky(l, a []float64, size int) {
 // choleskyBackward undoes the steps of the factorisation in reverse (Murray 2016, "Differentiation of the Cholesky
 // decomposition"), using up the adjoint of l as it goes. The whole gradient goes to the lower triangle.
 func choleskyBackward(grad, adjoint, l []float64, size int) {
-	for i := size - 1; i >= 0; i-- {
-		for j := i; j >= 0; j-- {
-			weight := adjoint[i*size+j] / l[j*size+j]
-			if i == j {
-				weight /= 2
-			} else {
-				adjoint[j*size+j] -= weight * l[i*size+j]
-			}
+	for j := size - 1; j >= 0; j-- {
+		pivotRow, pivotAdjoint := l[j*size:][:j], adjoint[j*size:][:j]
+		pivot, diagonal := l[j*size+j], adjoint[j*size+j]
+		for i := j + 1; i < size; i++ { // these rows do not wait for each other
+			weight := adjoint[i*size+j] / pivot
+			diagonal -= weight * l[i*size+j]
 			grad[i*size+j] += weight
-			vec.Axpy(adjoint[i*size:][:j], -weight, l[j*size:][:j])
-			vec.Axpy(adjoint[j*size:][:j], -weight, l[i*size:][:j])
+			row, rowAdjoint := l[i*size:][:j], adjoint[i*size:][:j]
+			if j >= 12 {
+				vec.Axpy(rowAdjoint, -weight, pivotRow)
+				vec.Axpy(pivotAdjoint, -weight, row)
+				continue
+			}
+			for k, x := range pivotRow { // a loop is faster than two calls for a few elements
+				rowAdjoint[k] -= weight * x
+				pivotAdjoint[k] -= weight * row[k]
+			}
 		}
+		weight := diagonal / pivot
+		grad[j*size+j] += weight / 2
+		vec.Axpy(pivotAdjoint, -weight, pivotRow)
 	}
 }
 

@@ -83,6 +83,7 @@ type component struct {
 	start  int         // of its parameters in the mixture's point
 	grads  [][]float64 // for a block: the mixture's partials for the component's operands
 	shares []float64   // for a block: a number for each draw
+	kept   bool        // for a block: the evaluator holds the partials of all its draws
 }
 
 func mixtureDensity(families []Family) density {
@@ -188,46 +189,67 @@ func (m *mixture) choose(rng *rand.Rand, v []float64, draw func(*component)) {
 // batch first computes each component's densities, over the largest of them so that they cannot all underflow. A second
 // pass then adds each component's derivatives, weighted by its posterior probability.
 func (m *mixture) batch(b *block) {
-	largest, sum, total := b.logDensity, b.scratch(0), b.scratch(1)
-	num.Fill(largest, math.Inf(-1))
-	clear(sum)
-	clear(total)
+	largest, sum, total := repeat(b.logDensity, math.Inf(-1)), repeat(b.scratch(0), 0), repeat(b.scratch(1), 0)
+	grads := b.asGrads()
+	if !slices.ContainsFunc(b.args[1:][:len(m.components)], func(w []float64) bool { return len(w) > 1 }) {
+		total = total[:1] // all the draws share the weights
+	}
 	for k := range m.components {
 		c := &m.components[k]
-		c.draws, c.shares = len(sum), slices.Grow(c.shares[:0], len(sum))[:len(sum)]
-		c.args[0] = b.args[0]
-		copy(c.args[1:], b.args[c.start:])
-		c.run(c.shares, nil, nil)
-		for i, logDensity := range c.shares {
-			if logDensity > largest[i] {
-				largest[i] = logDensity
-			}
-		}
+		c.evaluate(b, grads)
+		vec.Max(largest, c.shares, largest)
 	}
-	for k, c := range m.components {
+	for k := range m.components {
+		shares, weights := m.components[k].shares, b.args[1+k]
 		// An extreme weight could make a density that has underflowed matter, and a negative one is invalid.
-		if w := b.args[1+k]; !(slices.Min(w) > 1e-100 && slices.Max(w) < 1e100) {
+		if !(slices.Min(weights) > 1e-100 && slices.Max(weights) < 1e100) {
 			largest[0] = math.NaN()
 		}
-		weights := b.full(1 + k)
-		vec.Sub(c.shares, c.shares, largest)
-		vec.Exp(c.shares, c.shares)
-		vec.MulAdd(sum, c.shares, weights)
-		vec.Add(total, total, weights)
+		vec.Sub(shares, shares, largest)
+		vec.Exp(shares, shares)
+		addChainRule(sum, shares, weights)
+		addition(total, total, weights)
 	}
 	if slices.Contains(b.wanted, true) {
-		grads, inverseTotal := b.asGrads(), repeat(b.scratch(2), 1)
-		vec.Div(inverseTotal, inverseTotal, total)
+		inverse := b.scratch(2)
+		vec.Div(inverse, repeat(inverse, 1), sum)
+		for k := range m.components {
+			vec.Mul(m.components[k].shares, m.components[k].shares, inverse)
+		}
+		inverse = repeat(inverse[:len(total)], 1)
+		vec.Div(inverse, inverse, total)
 		for k := range m.components {
 			c := &m.components[k]
-			vec.Div(c.shares, c.shares, sum)
-			vec.Sub(b.partials(1+k), c.shares, inverseTotal)
-			vec.Mul(c.shares, c.shares, b.full(1+k))
-			c.grads = append(append(c.grads[:0], grads[0]), grads[c.start:][:len(c.args)-1]...)
-			c.run(nil, c.shares, c.grads)
+			difference(b.partials(1+k), c.shares, inverse)
+			multiplication(c.shares, c.shares, b.args[1+k])
+			c.addPartials()
 		}
 	}
-	vec.Div(sum, sum, total)
+	quotient(sum, sum, total)
 	vec.Log(sum, sum)
 	vec.Add(b.logDensity, largest, sum)
+}
+
+// evaluate sets the shares to the component's log densities for the mixture's block, whose partials are grads.
+func (c *component) evaluate(b *block, grads [][]float64) {
+	n := len(b.logDensity)
+	c.draws, c.shares = n, slices.Grow(c.shares[:0], n)[:n]
+	c.args[0] = b.args[0]
+	copy(c.args[1:], b.args[c.start:])
+	c.grads = append(append(c.grads[:0], grads[0]), grads[c.start:][:len(c.args)-1]...)
+	c.want(c.grads)
+	if c.kept = num.Finite(c.evaluateBlock(0, n)); c.kept {
+		copy(c.shares, c.block.logDensity)
+	} else {
+		c.runSingly(0, n, c.shares, nil, nil)
+	}
+}
+
+// addPartials follows evaluate, and adds the component's partials, times the shares, to the mixture's.
+func (c *component) addPartials() {
+	if c.kept {
+		c.addBlockPartials(0, c.draws, c.shares, c.grads)
+	} else {
+		c.runSingly(0, c.draws, nil, c.shares, c.grads)
+	}
 }

@@ -103,11 +103,11 @@ func multinormalDensity(size int) density {
 			if !isCholesky(l, size) {
 				return math.NaN()
 			}
-			sum := -vec.Dot(z, z) / 2
+			logDeterminant := num.NewLogSum()
 			for i := range size {
-				sum -= math.Log(l[i*(size+1)]) + num.LogSqrt2Pi
+				logDeterminant.Add(l[i*(size+1)])
 			}
-			return sum
+			return -vec.Dot(z, z)/2 - logDeterminant.Value() - float64(size)*num.LogSqrt2Pi
 		},
 		// The partials are w = L⁻ᵀz for the mean, and the lower triangle of wzᵀ − diag(1/Lᵢᵢ) for L.
 		partials: func(d, v []float64, wanted []bool) {
