@@ -66,11 +66,15 @@ func (s *stepper) Step() error {
 	s.point.Read()
 	position, values := s.point.Position, s.point.Values
 	// Where rounding has cost the coordinates their meaning, the other updates do the work.
-	if !num.Finite(position.LogDensity(values)) {
+	current := position.LogDensity(values)
+	if !num.Finite(current) {
 		return nil
 	}
 	for i := range s.samplers {
-		u, err := s.samplers[i].Step(s.rng, values[i], func(u float64) float64 {
+		if i > 0 {
+			current = position.LogDensity(values)
+		}
+		u, err := s.samplers[i].StepFrom(s.rng, values[i], current, func(u float64) float64 {
 			values[i] = u
 			return position.LogDensity(values)
 		})

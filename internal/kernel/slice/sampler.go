@@ -52,7 +52,12 @@ func (s *Sampler) Tune() {
 // from it by shrinking (Neal's figures 4 to 6), so its cost grows only with the
 // logarithm of any error in the width.
 func (s *Sampler) Step(rng *rand.Rand, x float64, logDensity func(float64) float64) (float64, error) {
-	level, err := drawLevel(rng, logDensity(x))
+	return s.StepFrom(rng, x, logDensity(x), logDensity)
+}
+
+// StepFrom is Step for a caller that already has the log density at x.
+func (s *Sampler) StepFrom(rng *rand.Rand, x, atX float64, logDensity func(float64) float64) (float64, error) {
+	level, err := drawLevel(rng, atX)
 	if err != nil {
 		return x, err
 	}
@@ -62,10 +67,9 @@ func (s *Sampler) Step(rng *rand.Rand, x float64, logDensity func(float64) float
 	}
 	inside := func(x float64) bool { return logDensity(x) > level }
 
-	// Ends are kept as offsets from x, so that an interval narrower than x's precision still grows.
-	left := -width * rng.Float64()
-	right := left + width
-	leftInside, rightInside := inside(x+left), inside(x+right)
+	g := grid{x: x, origin: -width * rng.Float64(), width: width}
+	left, right := 0.0, 1.0
+	leftInside, rightInside := g.holds(left, inside), g.holds(right, inside)
 	doublings := 0
 	for ; leftInside || rightInside; doublings++ {
 		if doublings == maxDoublings {
@@ -73,20 +77,20 @@ func (s *Sampler) Step(rng *rand.Rand, x float64, logDensity func(float64) float
 		}
 		if rng.Uint64()&1 == 0 {
 			left -= right - left
-			leftInside = inside(x + left)
+			leftInside = g.holds(left, inside)
 		} else {
 			right += right - left
-			rightInside = inside(x + right)
+			rightInside = g.holds(right, inside)
 		}
 	}
 
-	low, high := left, right
+	low, high := g.offset(left), g.offset(right)
 	for range maxShrinks {
 		offset := low + (high-low)*rng.Float64()
 		if x+offset == x {
 			break
 		}
-		if inside(x+offset) && reachable(x, offset, left, right, doublings, inside) {
+		if inside(x+offset) && g.reachable(offset, left, right, doublings, inside) {
 			s.stalls, s.jump = 0, math.Abs(offset)
 			return x + offset, nil
 		}
@@ -109,25 +113,6 @@ func drawLevel(rng *rand.Rand, logDensity float64) (float64, error) {
 	}
 	// Far from the mode the subtraction can round away, leaving x outside its own slice.
 	return min(logDensity-rng.ExpFloat64(), math.Nextafter(logDensity, math.Inf(-1))), nil
-}
-
-// reachable reports whether doubling from x+offset could have produced the same
-// interval, by halving it back toward that point (Neal's figure 6).
-func reachable(x, offset, left, right float64, doublings int, inside func(float64) bool) bool {
-	parted := false
-	for range doublings {
-		middle := (left + right) / 2
-		parted = parted || (0 < middle) != (offset < middle)
-		if offset < middle {
-			right = middle
-		} else {
-			left = middle
-		}
-		if parted && !inside(x+left) && !inside(x+right) {
-			return false
-		}
-	}
-	return true
 }
 
 // Reflect is an over-relaxed step: it moves x to its mirror image in the slice,
