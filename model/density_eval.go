@@ -20,6 +20,7 @@ type densityEvaluator struct {
 	point, slopes []float64 // one draw with its parameters, and the derivatives with respect to those
 	wanted        []bool    // which of the derivatives are needed
 	residuals     []float64 // scratch space for normalTotal
+	sd, logSD     float64   // normalTotal's last scale, which is often constant
 	block         block
 	buffers       buffers // for runWhole
 }
@@ -199,7 +200,10 @@ func (e *densityEvaluator) normalTotal(count float64, grads [][]float64) float64
 	if grads != nil {
 		addAt(grads[2], 0, (squares-count)/sd)
 	}
-	return -squares/2 - count*(math.Log(sd)+num.LogSqrt2Pi)
+	if sd != e.sd {
+		e.sd, e.logSD = sd, math.Log(sd)
+	}
+	return -squares/2 - count*(e.logSD+num.LogSqrt2Pi)
 }
 
 // draw fills dst with random draws.

@@ -199,6 +199,7 @@ func (p *Position) place(coordinates []float64) { p.inner.Set(p.space.coordinate
 // NaN where the point is impossible. It follows a Read, and leaves the state as it is.
 func (p *Position) LogDensity(coordinates []float64) float64 {
 	p.place(coordinates)
+	p.gradient.forward()
 	return withoutPole(p.inner.LogDensity())
 }
 

@@ -35,6 +35,9 @@ type cell struct {
 	increments int        // the number of changes added to a sum since it was last computed whole
 }
 
+// settle records that the value has just been computed whole.
+func (c *cell) settle() { c.stale, c.adjusted, c.increments = false, false, 0 }
+
 // NewState returns a state in which every variable is zero.
 func (g *Graph) NewState() *State {
 	s := &State{graph: g, cells: make([]cell, len(g.nodes)), densities: make([]*densityEvaluator, len(g.all))}
@@ -89,7 +92,7 @@ func (s *State) current(id int) []float64 {
 		n := &s.graph.nodes[id]
 		s.refresh(n.operands)
 		n.forward(&c.frame)
-		c.stale, c.adjusted, c.increments = false, false, 0
+		c.settle()
 	}
 	return c.value
 }
@@ -194,9 +197,10 @@ type factorStep struct {
 }
 
 type nodeStep struct {
-	frame    // the state's, with the adjoints set
-	id       int
-	backward func(*frame)
+	frame             // the state's, with the adjoints set
+	cell              *cell
+	others            []int // the computed operands that are not themselves steps
+	forward, backward func(*frame)
 }
 
 // NewGradient prepares to differentiate with respect to the variables.
@@ -215,7 +219,11 @@ func (s *State) NewGradient(variables ...Node) *Gradient {
 		g.adjoints[id], rest = rest[:n.size], rest[n.size:]
 		if n.backward != nil {
 			f.adjoint, f.grads = g.adjoints[id], gather(g.adjoints, n.operands)
-			g.nodes = append(g.nodes, nodeStep{f, id, n.backward})
+			others := slices.DeleteFunc(slices.Clone(n.operands), func(id int) bool {
+				operand := &s.graph.nodes[id]
+				return operand.forward == nil || g.adjoints[id] != nil && operand.backward != nil
+			})
+			g.nodes = append(g.nodes, nodeStep{f, &s.cells[id], others, n.forward, n.backward})
 		}
 	}
 	for _, v := range variables {
@@ -237,6 +245,17 @@ func gather(byID [][]float64, ids []int) (entries [][]float64) {
 	return entries
 }
 
+// forward computes the nodes that depend on the variables. Taking them in order costs less than finding those that are
+// stale.
+func (g *Gradient) forward() {
+	for k := range g.nodes {
+		step := &g.nodes[k]
+		g.state.refresh(step.others)
+		step.forward(&step.frame)
+		step.cell.settle()
+	}
+}
+
 // Eval fills dst with the derivatives for the variables' elements, in order, at
 // the state's values. It returns the log density of the factors that involve
 // the variables. If that is not finite, dst means nothing. Eval does not allocate.
@@ -244,9 +263,7 @@ func (g *Gradient) Eval(dst []float64) (logDensity float64) {
 	s := g.state
 	// backward reads what forward left in the scratch space, such as a tape's registers. That can be out of date even
 	// where the values are not, so every node is computed again.
-	for k := range g.nodes {
-		s.cells[g.nodes[k].id].stale = true
-	}
+	g.forward()
 	clear(g.buffer)
 	for _, f := range g.factors {
 		logDensity += s.density(f.Factor).total(f.Factor, f.grads)
