@@ -10,8 +10,8 @@ type tape struct {
 	outputs      []int32
 
 	// These are the forms that run, which assemble makes of the instructions and the loads.
-	steps []step
-	reads [][]load // by operand
+	passages []passage
+	reads    [][]load // by operand
 }
 
 // A load copies an element of an operand to a register.
@@ -41,13 +41,13 @@ func (t *tape) forward(f *frame) {
 
 // run computes the outputs from the registers r, in which the constants and the loads are in place.
 func (t *tape) run(dst, r []float64) {
-	for steps := t.steps; len(steps) > 0; {
-		if s := &steps[0]; s.formula != nil {
-			r[s.register] = s.value(r[s.a], r[s.b], r[s.c])
-			steps = steps[1:]
-		} else {
-			multiplyAdd(steps[:s.stretch], r)
-			steps = steps[s.stretch:]
+	for k := range t.passages {
+		p := &t.passages[k]
+		if len(p.steps) > 0 {
+			multiplyAdd(p.steps, r)
+		}
+		if p.formula != nil {
+			r[p.register] = p.value(r[p.a], r[p.b], r[p.c])
 		}
 	}
 	for i, output := range t.outputs {
@@ -55,17 +55,19 @@ func (t *tape) run(dst, r []float64) {
 	}
 }
 
-// multiplyAdd runs a stretch of steps that have no formula. It calls nothing, so its variables stay in the processor's
-// registers.
+// multiplyAdd runs a passage's steps. It calls nothing, so its variables stay in the processor's registers.
 func multiplyAdd(steps []step, r []float64) {
-	x := 0.0
+	var last, beforeLast float64 // the results of the two steps before
 	for k := range steps {
-		s := &steps[k]
-		if !s.chained {
-			x = r[s.a]
+		s, a := &steps[k], last
+		switch s.back {
+		case 0:
+			a = r[s.a]
+		case 2:
+			a = beforeLast
 		}
-		x = float64(x*(s.scale*r[s.b])) + r[s.c]
-		r[s.register] = x
+		last, beforeLast = float64(a*(s.scale*r[s.b]))+r[s.c], last
+		r[s.register] = last
 	}
 }
 
@@ -89,33 +91,32 @@ func (t *tape) reverse(d, r, weights []float64) {
 	for i, output := range t.outputs {
 		d[output] += weights[i]
 	}
-	for end := len(t.steps); end > 0; {
-		s := &t.steps[end-1]
-		if s.formula == nil {
-			reverseMultiplyAdd(t.steps[end-int(s.stretch):end], d, r)
-			end -= int(s.stretch)
-			continue
+	for k := len(t.passages) - 1; k >= 0; k-- {
+		p := &t.passages[k]
+		if p.formula != nil {
+			weight := d[p.register]
+			d[p.register] = 0
+			if weight != 0 && p.partials != nil { // as in chainRule
+				da, db, dc := p.partials(r[p.a], r[p.b], r[p.c], r[p.register])
+				d[p.a] += weight * da
+				d[p.b] += weight * db
+				d[p.c] += weight * dc
+			}
 		}
-		end--
-		weight := d[s.register]
-		d[s.register] = 0
-		if weight != 0 && s.partials != nil { // as in chainRule
-			da, db, dc := s.partials(r[s.a], r[s.b], r[s.c], r[s.register])
-			d[s.a] += weight * da
-			d[s.b] += weight * db
-			d[s.c] += weight * dc
+		if len(p.steps) > 0 {
+			reverseMultiplyAdd(p.steps, d, r)
 		}
 	}
 }
 
-// reverseMultiplyAdd is reverse for a stretch of steps that have no formula.
+// reverseMultiplyAdd is reverse for a passage's steps.
 func reverseMultiplyAdd(steps []step, d, r []float64) {
 	r = r[:len(d)]
-	carried := 0.0 // what a chained step adds to the adjoint of the one before it
+	var next, afterNext float64 // what is still to be added to the adjoints of the next two steps
 	for k := len(steps) - 1; k >= 0; k-- {
 		s := &steps[k]
-		weight := d[s.register] + carried
-		d[s.register], carried = 0, 0
+		weight := d[s.register] + next
+		d[s.register], next, afterNext = 0, afterNext, 0
 		if weight == 0 { // as in chainRule
 			continue
 		}
@@ -127,10 +128,13 @@ func reverseMultiplyAdd(steps []step, d, r []float64) {
 			d[s.b] += weight * (factor * r[s.a])
 			factor *= r[s.b]
 		}
-		if s.chained {
-			carried = weight * factor
-		} else {
+		switch s.back {
+		case 0:
 			d[s.a] += weight * factor
+		case 1:
+			next += weight * factor
+		default:
+			afterNext = weight * factor
 		}
 	}
 }

@@ -2,13 +2,19 @@ package model
 
 import "github.com/farrier/farrier/internal/graph"
 
-// A step is an instruction as it runs. If it has no formula it computes scale × a × b + c, which stands for a sum, a
-// difference or a product, or for a product together with the sum or difference that uses it.
-type step struct {
+// A passage is a part of a tape as it runs: some steps, and then one instruction of another kind. That instruction
+// has no formula if the tape ends before it.
+type passage struct {
+	steps []step
 	instruction
-	scale   float64
-	stretch int32 // in the first and the last of consecutive steps that have no formula: how many there are
-	chained bool  // a is the result of the step before, which has no formula either
+}
+
+// A step sets a register to scale × a × b + c. That stands for a sum, a difference or a product, or for a product
+// together with the sum or difference that uses it.
+type step struct {
+	scale             float64
+	register, a, b, c int32
+	back              int32 // 1 or 2 if a is the result of the step so far before in the passage, and otherwise 0
 }
 
 // assemble makes a finished tape ready to run. A product that is only added to something is fused with that sum, and
@@ -21,43 +27,44 @@ func (t *tape) assemble(watched []instruction) {
 		t.reads[l.operand] = append(t.reads[l.operand], l)
 	}
 
-	products := t.singleUseProducts(watched)
-	steps, fused := make([]step, len(t.instructions)), make([]bool, len(t.registers))
-	for k, in := range t.instructions {
-		steps[k].instruction = in
-		switch in.op {
-		case graph.OpMul:
-			steps[k] = t.multiplyAddStep(in.register, 1, in.a, in.b, zeroRegister)
-		case graph.OpAdd, graph.OpSub:
-			sign, term, rest := 1.0, in.b, in.a
+	products := t.fusedProducts(watched)
+	var steps []step
+	for _, in := range t.instructions {
+		switch {
+		case products[in.register] != nil:
+		case in.op == graph.OpMul:
+			steps = t.addStep(steps, step{scale: 1, register: in.register, a: in.a, b: in.b, c: zeroRegister})
+		case in.op == graph.OpAdd, in.op == graph.OpSub:
+			s := step{scale: 1, register: in.register, a: in.b, b: oneRegister, c: in.a}
 			if in.op == graph.OpSub {
-				sign = -1
-			} else if products[rest] != nil && products[term] == nil {
-				term, rest = rest, term
+				s.scale = -1
+			} else if products[s.c] != nil {
+				s.a, s.c = s.c, s.a
 			}
-			a, b := term, int32(oneRegister)
-			if product := products[term]; product != nil {
-				a, b, fused[term] = product.a, product.b, true
+			if product := products[s.a]; product != nil {
+				s.a, s.b = product.a, product.b
 			}
-			steps[k] = t.multiplyAddStep(in.register, sign, a, b, rest)
+			steps = t.addStep(steps, s)
+		default:
+			t.passages, steps = append(t.passages, passage{steps, in}), steps[len(steps):]
 		}
 	}
-	t.steps = steps[:0]
-	for _, s := range steps {
-		if !fused[s.register] {
-			t.steps = append(t.steps, s)
-		}
+	if len(steps) > 0 {
+		t.passages = append(t.passages, passage{steps: steps})
 	}
-	markStretches(t.steps)
 }
 
-// singleUseProducts returns, by register, the products that one instruction reads and nothing else does.
-func (t *tape) singleUseProducts(watched []instruction) []*instruction {
-	uses := make([]int, len(t.registers))
-	for _, in := range t.instructions {
+// fusedProducts returns, by register, the products that are computed by the step of their one user. A sum takes at most
+// one, and a difference can take only what it subtracts.
+func (t *tape) fusedProducts(watched []instruction) []*instruction {
+	uses, products := make([]int, len(t.registers)), make([]*instruction, len(t.registers))
+	for k, in := range t.instructions {
 		uses[in.a]++
 		uses[in.b]++
 		uses[in.c]++
+		if in.op == graph.OpMul {
+			products[in.register] = &t.instructions[k]
+		}
 	}
 	for _, output := range t.outputs {
 		uses[output]++
@@ -65,38 +72,32 @@ func (t *tape) singleUseProducts(watched []instruction) []*instruction {
 	for _, in := range watched {
 		uses[in.register]++
 	}
-	products := make([]*instruction, len(t.registers))
-	for k, in := range t.instructions {
-		if in.op == graph.OpMul && uses[in.register] == 1 {
-			products[in.register] = &t.instructions[k]
+	fused := make([]*instruction, len(t.registers))
+	canFuse := func(r int32) bool { return products[r] != nil && uses[r] == 1 }
+	for _, in := range t.instructions {
+		switch {
+		case (in.op == graph.OpAdd || in.op == graph.OpSub) && canFuse(in.b):
+			fused[in.b] = products[in.b]
+		case in.op == graph.OpAdd && canFuse(in.a):
+			fused[in.a] = products[in.a]
 		}
 	}
-	return products
+	return fused
 }
 
-// multiplyAddStep returns the step for sign × a × b + c. A constant factor goes into the scale, and of two unknown
-// factors the later comes first, where it can be chained.
-func (t *tape) multiplyAddStep(register int32, sign float64, a, b, c int32) step {
-	if !t.isConstant[b] && (t.isConstant[a] || a < b) {
-		a, b = b, a
+// addStep appends s to a passage's steps. A constant factor goes into the scale. Of two unknown factors the later comes
+// first, where it may not have to be read from memory.
+func (t *tape) addStep(steps []step, s step) []step {
+	if !t.isConstant[s.b] && (t.isConstant[s.a] || s.a < s.b) {
+		s.a, s.b = s.b, s.a
 	}
-	if t.isConstant[b] {
-		sign, b = sign*t.registers[b], oneRegister
+	if t.isConstant[s.b] {
+		s.scale, s.b = s.scale*t.registers[s.b], oneRegister
 	}
-	return step{instruction: instruction{expression{nil, a, b, c}, register}, scale: sign}
-}
-
-// markStretches finds the consecutive steps that have no formula, and chains them where it can.
-func markStretches(steps []step) {
-	first := 0
-	for k := range steps {
-		s := &steps[k]
-		if s.formula != nil {
-			first = k + 1
-			continue
+	for back := 1; back <= min(2, len(steps)); back++ {
+		if s.a == steps[len(steps)-back].register {
+			s.back = int32(back)
 		}
-		s.chained = k > first && s.a == steps[k-1].register
-		s.stretch = int32(k + 1 - first)
-		steps[first].stretch = s.stretch
 	}
+	return append(steps, s)
 }
