@@ -12,8 +12,14 @@ import (
 // shortLength is the length below which a plain loop costs less than a call to assembly.
 const shortLength = 8
 
+// longLength is the length from which AVX-512 gains more than its longer remainders cost. It is four of its vectors.
+const longLength = 32
+
 // Sum returns the sum of x.
 func Sum(x []float64) (sum float64) {
+	if active == avx512 && len(x) >= longLength {
+		return sumAVX512(x)
+	}
 	if active >= avx2 && len(x) >= shortLength {
 		return sumAVX2(x)
 	}
@@ -30,6 +36,10 @@ func Sum(x []float64) (sum float64) {
 func Add(dst, x, y []float64) {
 	checkLength(x, dst)
 	checkLength(y, dst)
+	if active == avx512 && len(dst) >= longLength {
+		addAVX512(dst, x, y)
+		return
+	}
 	if active >= avx2 && len(dst) >= shortLength {
 		addAVX2(dst, x, y)
 		return
@@ -43,6 +53,10 @@ func Add(dst, x, y []float64) {
 func Sub(dst, x, y []float64) {
 	checkLength(x, dst)
 	checkLength(y, dst)
+	if active == avx512 && len(dst) >= longLength {
+		subAVX512(dst, x, y)
+		return
+	}
 	if active >= avx2 && len(dst) >= shortLength {
 		subAVX2(dst, x, y)
 		return
@@ -56,6 +70,10 @@ func Sub(dst, x, y []float64) {
 func Mul(dst, x, y []float64) {
 	checkLength(x, dst)
 	checkLength(y, dst)
+	if active == avx512 && len(dst) >= longLength {
+		mulAVX512(dst, x, y)
+		return
+	}
 	if active >= avx2 && len(dst) >= shortLength {
 		mulAVX2(dst, x, y)
 		return
@@ -69,6 +87,10 @@ func Mul(dst, x, y []float64) {
 func Div(dst, x, y []float64) {
 	checkLength(x, dst)
 	checkLength(y, dst)
+	if active == avx512 && len(dst) >= longLength {
+		divAVX512(dst, x, y)
+		return
+	}
 	if active >= avx2 && len(dst) >= shortLength {
 		divAVX2(dst, x, y)
 		return
@@ -82,6 +104,10 @@ func Div(dst, x, y []float64) {
 func Max(dst, x, y []float64) {
 	checkLength(x, dst)
 	checkLength(y, dst)
+	if active == avx512 && len(dst) >= longLength {
+		maxAVX512(dst, x, y)
+		return
+	}
 	if active >= avx2 && len(dst) >= shortLength {
 		maxAVX2(dst, x, y)
 		return
@@ -96,6 +122,10 @@ func Max(dst, x, y []float64) {
 
 // Fill sets every element of dst to x.
 func Fill(dst []float64, x float64) {
+	if active == avx512 && len(dst) >= longLength {
+		fillAVX512(dst, x)
+		return
+	}
 	if active >= avx2 && len(dst) >= shortLength {
 		fillAVX2(dst, x)
 		return
@@ -107,6 +137,10 @@ func Fill(dst []float64, x float64) {
 func MulAdd(dst, x, y []float64) {
 	checkLength(x, dst)
 	checkLength(y, dst)
+	if active == avx512 && len(dst) >= longLength {
+		mulAddAVX512(dst, x, y)
+		return
+	}
 	if active >= avx2 && len(dst) >= shortLength {
 		mulAddAVX2(dst, x, y)
 		return
@@ -119,6 +153,10 @@ func MulAdd(dst, x, y []float64) {
 // Affine sets dst to scale*x + shift.
 func Affine(dst, x []float64, scale, shift float64) {
 	checkLength(x, dst)
+	if active == avx512 && len(dst) >= longLength {
+		affineAVX512(dst, x, scale, shift)
+		return
+	}
 	if active >= avx2 && len(dst) >= shortLength {
 		affineAVX2(dst, x, scale, shift)
 		return
@@ -147,6 +185,10 @@ func Sqrt(dst, x []float64) {
 // Exp sets dst to exp(x), within 2 ulp.
 func Exp(dst, x []float64) {
 	checkLength(x, dst)
+	if done := len(x) &^ (longLength - 1); active == avx512 && done > 0 {
+		expAVX512(dst[:done], x[:done])
+		dst, x = dst[done:], x[done:]
+	}
 	if active >= avx2 {
 		expAVX2(dst, x)
 		return

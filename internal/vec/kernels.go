@@ -6,6 +6,33 @@ package vec
 func dotAVX2(x []float64, y []float64) float64
 
 //go:noescape
+func addAVX2(dst []float64, x []float64, y []float64)
+
+//go:noescape
+func subAVX2(dst []float64, x []float64, y []float64)
+
+//go:noescape
+func mulAVX2(dst []float64, x []float64, y []float64)
+
+//go:noescape
+func divAVX2(dst []float64, x []float64, y []float64)
+
+//go:noescape
+func maxAVX2(dst []float64, x []float64, y []float64)
+
+//go:noescape
+func mulAddAVX2(dst []float64, x []float64, y []float64)
+
+//go:noescape
+func affineAVX2(dst []float64, x []float64, scale float64, shift float64)
+
+//go:noescape
+func fillAVX2(dst []float64, x float64)
+
+//go:noescape
+func sumAVX2(x []float64) float64
+
+//go:noescape
 func axpyAVX2(dst []float64, a float64, x []float64)
 
 //go:noescape
@@ -42,6 +69,33 @@ func packedAddDotAVX2(v []float64, codes []byte, table *[4]float64, next []byte,
 func dotAVX512(x []float64, y []float64) float64
 
 //go:noescape
+func addAVX512(dst []float64, x []float64, y []float64)
+
+//go:noescape
+func subAVX512(dst []float64, x []float64, y []float64)
+
+//go:noescape
+func mulAVX512(dst []float64, x []float64, y []float64)
+
+//go:noescape
+func divAVX512(dst []float64, x []float64, y []float64)
+
+//go:noescape
+func maxAVX512(dst []float64, x []float64, y []float64)
+
+//go:noescape
+func mulAddAVX512(dst []float64, x []float64, y []float64)
+
+//go:noescape
+func affineAVX512(dst []float64, x []float64, scale float64, shift float64)
+
+//go:noescape
+func fillAVX512(dst []float64, x float64)
+
+//go:noescape
+func sumAVX512(x []float64) float64
+
+//go:noescape
 func axpyAVX512(dst []float64, a float64, x []float64)
 
 //go:noescape
@@ -75,37 +129,13 @@ func packedDotAVX512(v []float64, codes []byte, table *[4]float64) float64
 func packedAddDotAVX512(v []float64, codes []byte, table *[4]float64, next []byte, nextTable *[4]float64) float64
 
 //go:noescape
-func addAVX2(dst []float64, x []float64, y []float64)
-
-//go:noescape
-func subAVX2(dst []float64, x []float64, y []float64)
-
-//go:noescape
-func mulAVX2(dst []float64, x []float64, y []float64)
-
-//go:noescape
-func divAVX2(dst []float64, x []float64, y []float64)
-
-//go:noescape
-func maxAVX2(dst []float64, x []float64, y []float64)
-
-//go:noescape
-func mulAddAVX2(dst []float64, x []float64, y []float64)
-
-//go:noescape
-func affineAVX2(dst []float64, x []float64, scale float64, shift float64)
-
-//go:noescape
-func fillAVX2(dst []float64, x float64)
-
-//go:noescape
 func sqrtAVX2(dst []float64, x []float64)
 
 //go:noescape
-func sumAVX2(x []float64) float64
+func expAVX2(dst []float64, x []float64)
 
 //go:noescape
-func expAVX2(dst []float64, x []float64)
+func expAVX512(dst []float64, x []float64)
 
 //go:noescape
 func logAVX2(dst []float64, x []float64)

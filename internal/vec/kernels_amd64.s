@@ -156,6 +156,561 @@ done6:
 	MOVSD  X0, ret+48(FP)
 	RET
 
+// func addAVX2(dst []float64, x []float64, y []float64)
+// Requires: AVX
+TEXT ·addAVX2(SB), NOSPLIT, $0-72
+	MOVQ dst_len+8(FP), AX
+	MOVQ dst_base+0(FP), CX
+	MOVQ x_base+24(FP), DX
+	MOVQ y_base+48(FP), BX
+	CMPQ AX, $+16
+	JL   done8
+
+loop7:
+	VMOVUPD (DX), Y5
+	VADDPD  (BX), Y5, Y5
+	VMOVUPD Y5, (CX)
+	VMOVUPD 32(DX), Y5
+	VADDPD  32(BX), Y5, Y5
+	VMOVUPD Y5, 32(CX)
+	VMOVUPD 64(DX), Y5
+	VADDPD  64(BX), Y5, Y5
+	VMOVUPD Y5, 64(CX)
+	VMOVUPD 96(DX), Y5
+	VADDPD  96(BX), Y5, Y5
+	VMOVUPD Y5, 96(CX)
+	ADDQ    $+128, CX
+	ADDQ    $+128, DX
+	ADDQ    $+128, BX
+	SUBQ    $+16, AX
+	CMPQ    AX, $+16
+	JGE     loop7
+
+done8:
+	CMPQ AX, $+4
+	JL   done10
+
+loop9:
+	VMOVUPD (DX), Y5
+	VADDPD  (BX), Y5, Y5
+	VMOVUPD Y5, (CX)
+	ADDQ    $+32, CX
+	ADDQ    $+32, DX
+	ADDQ    $+32, BX
+	SUBQ    $+4, AX
+	CMPQ    AX, $+4
+	JGE     loop9
+
+done10:
+	CMPQ AX, $+1
+	JL   done12
+
+loop11:
+	VMOVSD (DX), X5
+	VADDSD (BX), X5, X5
+	VMOVSD X5, (CX)
+	ADDQ   $+8, CX
+	ADDQ   $+8, DX
+	ADDQ   $+8, BX
+	SUBQ   $+1, AX
+	CMPQ   AX, $+1
+	JGE    loop11
+
+done12:
+	VZEROUPPER
+	RET
+
+// func subAVX2(dst []float64, x []float64, y []float64)
+// Requires: AVX
+TEXT ·subAVX2(SB), NOSPLIT, $0-72
+	MOVQ dst_len+8(FP), AX
+	MOVQ dst_base+0(FP), CX
+	MOVQ x_base+24(FP), DX
+	MOVQ y_base+48(FP), BX
+	CMPQ AX, $+16
+	JL   done14
+
+loop13:
+	VMOVUPD (DX), Y5
+	VSUBPD  (BX), Y5, Y5
+	VMOVUPD Y5, (CX)
+	VMOVUPD 32(DX), Y5
+	VSUBPD  32(BX), Y5, Y5
+	VMOVUPD Y5, 32(CX)
+	VMOVUPD 64(DX), Y5
+	VSUBPD  64(BX), Y5, Y5
+	VMOVUPD Y5, 64(CX)
+	VMOVUPD 96(DX), Y5
+	VSUBPD  96(BX), Y5, Y5
+	VMOVUPD Y5, 96(CX)
+	ADDQ    $+128, CX
+	ADDQ    $+128, DX
+	ADDQ    $+128, BX
+	SUBQ    $+16, AX
+	CMPQ    AX, $+16
+	JGE     loop13
+
+done14:
+	CMPQ AX, $+4
+	JL   done16
+
+loop15:
+	VMOVUPD (DX), Y5
+	VSUBPD  (BX), Y5, Y5
+	VMOVUPD Y5, (CX)
+	ADDQ    $+32, CX
+	ADDQ    $+32, DX
+	ADDQ    $+32, BX
+	SUBQ    $+4, AX
+	CMPQ    AX, $+4
+	JGE     loop15
+
+done16:
+	CMPQ AX, $+1
+	JL   done18
+
+loop17:
+	VMOVSD (DX), X5
+	VSUBSD (BX), X5, X5
+	VMOVSD X5, (CX)
+	ADDQ   $+8, CX
+	ADDQ   $+8, DX
+	ADDQ   $+8, BX
+	SUBQ   $+1, AX
+	CMPQ   AX, $+1
+	JGE    loop17
+
+done18:
+	VZEROUPPER
+	RET
+
+// func mulAVX2(dst []float64, x []float64, y []float64)
+// Requires: AVX
+TEXT ·mulAVX2(SB), NOSPLIT, $0-72
+	MOVQ dst_len+8(FP), AX
+	MOVQ dst_base+0(FP), CX
+	MOVQ x_base+24(FP), DX
+	MOVQ y_base+48(FP), BX
+	CMPQ AX, $+16
+	JL   done20
+
+loop19:
+	VMOVUPD (DX), Y5
+	VMULPD  (BX), Y5, Y5
+	VMOVUPD Y5, (CX)
+	VMOVUPD 32(DX), Y5
+	VMULPD  32(BX), Y5, Y5
+	VMOVUPD Y5, 32(CX)
+	VMOVUPD 64(DX), Y5
+	VMULPD  64(BX), Y5, Y5
+	VMOVUPD Y5, 64(CX)
+	VMOVUPD 96(DX), Y5
+	VMULPD  96(BX), Y5, Y5
+	VMOVUPD Y5, 96(CX)
+	ADDQ    $+128, CX
+	ADDQ    $+128, DX
+	ADDQ    $+128, BX
+	SUBQ    $+16, AX
+	CMPQ    AX, $+16
+	JGE     loop19
+
+done20:
+	CMPQ AX, $+4
+	JL   done22
+
+loop21:
+	VMOVUPD (DX), Y5
+	VMULPD  (BX), Y5, Y5
+	VMOVUPD Y5, (CX)
+	ADDQ    $+32, CX
+	ADDQ    $+32, DX
+	ADDQ    $+32, BX
+	SUBQ    $+4, AX
+	CMPQ    AX, $+4
+	JGE     loop21
+
+done22:
+	CMPQ AX, $+1
+	JL   done24
+
+loop23:
+	VMOVSD (DX), X5
+	VMULSD (BX), X5, X5
+	VMOVSD X5, (CX)
+	ADDQ   $+8, CX
+	ADDQ   $+8, DX
+	ADDQ   $+8, BX
+	SUBQ   $+1, AX
+	CMPQ   AX, $+1
+	JGE    loop23
+
+done24:
+	VZEROUPPER
+	RET
+
+// func divAVX2(dst []float64, x []float64, y []float64)
+// Requires: AVX
+TEXT ·divAVX2(SB), NOSPLIT, $0-72
+	MOVQ dst_len+8(FP), AX
+	MOVQ dst_base+0(FP), CX
+	MOVQ x_base+24(FP), DX
+	MOVQ y_base+48(FP), BX
+	CMPQ AX, $+16
+	JL   done26
+
+loop25:
+	VMOVUPD (DX), Y5
+	VDIVPD  (BX), Y5, Y5
+	VMOVUPD Y5, (CX)
+	VMOVUPD 32(DX), Y5
+	VDIVPD  32(BX), Y5, Y5
+	VMOVUPD Y5, 32(CX)
+	VMOVUPD 64(DX), Y5
+	VDIVPD  64(BX), Y5, Y5
+	VMOVUPD Y5, 64(CX)
+	VMOVUPD 96(DX), Y5
+	VDIVPD  96(BX), Y5, Y5
+	VMOVUPD Y5, 96(CX)
+	ADDQ    $+128, CX
+	ADDQ    $+128, DX
+	ADDQ    $+128, BX
+	SUBQ    $+16, AX
+	CMPQ    AX, $+16
+	JGE     loop25
+
+done26:
+	CMPQ AX, $+4
+	JL   done28
+
+loop27:
+	VMOVUPD (DX), Y5
+	VDIVPD  (BX), Y5, Y5
+	VMOVUPD Y5, (CX)
+	ADDQ    $+32, CX
+	ADDQ    $+32, DX
+	ADDQ    $+32, BX
+	SUBQ    $+4, AX
+	CMPQ    AX, $+4
+	JGE     loop27
+
+done28:
+	CMPQ AX, $+1
+	JL   done30
+
+loop29:
+	VMOVSD (DX), X5
+	VDIVSD (BX), X5, X5
+	VMOVSD X5, (CX)
+	ADDQ   $+8, CX
+	ADDQ   $+8, DX
+	ADDQ   $+8, BX
+	SUBQ   $+1, AX
+	CMPQ   AX, $+1
+	JGE    loop29
+
+done30:
+	VZEROUPPER
+	RET
+
+// func maxAVX2(dst []float64, x []float64, y []float64)
+// Requires: AVX
+TEXT ·maxAVX2(SB), NOSPLIT, $0-72
+	MOVQ dst_len+8(FP), AX
+	MOVQ dst_base+0(FP), CX
+	MOVQ x_base+24(FP), DX
+	MOVQ y_base+48(FP), BX
+	CMPQ AX, $+16
+	JL   done32
+
+loop31:
+	VMOVUPD (DX), Y5
+	VMAXPD  (BX), Y5, Y5
+	VMOVUPD Y5, (CX)
+	VMOVUPD 32(DX), Y5
+	VMAXPD  32(BX), Y5, Y5
+	VMOVUPD Y5, 32(CX)
+	VMOVUPD 64(DX), Y5
+	VMAXPD  64(BX), Y5, Y5
+	VMOVUPD Y5, 64(CX)
+	VMOVUPD 96(DX), Y5
+	VMAXPD  96(BX), Y5, Y5
+	VMOVUPD Y5, 96(CX)
+	ADDQ    $+128, CX
+	ADDQ    $+128, DX
+	ADDQ    $+128, BX
+	SUBQ    $+16, AX
+	CMPQ    AX, $+16
+	JGE     loop31
+
+done32:
+	CMPQ AX, $+4
+	JL   done34
+
+loop33:
+	VMOVUPD (DX), Y5
+	VMAXPD  (BX), Y5, Y5
+	VMOVUPD Y5, (CX)
+	ADDQ    $+32, CX
+	ADDQ    $+32, DX
+	ADDQ    $+32, BX
+	SUBQ    $+4, AX
+	CMPQ    AX, $+4
+	JGE     loop33
+
+done34:
+	CMPQ AX, $+1
+	JL   done36
+
+loop35:
+	VMOVSD (DX), X5
+	VMAXSD (BX), X5, X5
+	VMOVSD X5, (CX)
+	ADDQ   $+8, CX
+	ADDQ   $+8, DX
+	ADDQ   $+8, BX
+	SUBQ   $+1, AX
+	CMPQ   AX, $+1
+	JGE    loop35
+
+done36:
+	VZEROUPPER
+	RET
+
+// func mulAddAVX2(dst []float64, x []float64, y []float64)
+// Requires: AVX
+TEXT ·mulAddAVX2(SB), NOSPLIT, $0-72
+	MOVQ dst_len+8(FP), AX
+	MOVQ dst_base+0(FP), CX
+	MOVQ x_base+24(FP), DX
+	MOVQ y_base+48(FP), BX
+	CMPQ AX, $+16
+	JL   done38
+
+loop37:
+	VMOVUPD (DX), Y5
+	VMULPD  (BX), Y5, Y5
+	VADDPD  (CX), Y5, Y5
+	VMOVUPD Y5, (CX)
+	VMOVUPD 32(DX), Y5
+	VMULPD  32(BX), Y5, Y5
+	VADDPD  32(CX), Y5, Y5
+	VMOVUPD Y5, 32(CX)
+	VMOVUPD 64(DX), Y5
+	VMULPD  64(BX), Y5, Y5
+	VADDPD  64(CX), Y5, Y5
+	VMOVUPD Y5, 64(CX)
+	VMOVUPD 96(DX), Y5
+	VMULPD  96(BX), Y5, Y5
+	VADDPD  96(CX), Y5, Y5
+	VMOVUPD Y5, 96(CX)
+	ADDQ    $+128, CX
+	ADDQ    $+128, DX
+	ADDQ    $+128, BX
+	SUBQ    $+16, AX
+	CMPQ    AX, $+16
+	JGE     loop37
+
+done38:
+	CMPQ AX, $+4
+	JL   done40
+
+loop39:
+	VMOVUPD (DX), Y5
+	VMULPD  (BX), Y5, Y5
+	VADDPD  (CX), Y5, Y5
+	VMOVUPD Y5, (CX)
+	ADDQ    $+32, CX
+	ADDQ    $+32, DX
+	ADDQ    $+32, BX
+	SUBQ    $+4, AX
+	CMPQ    AX, $+4
+	JGE     loop39
+
+done40:
+	CMPQ AX, $+1
+	JL   done42
+
+loop41:
+	VMOVSD (DX), X5
+	VMULSD (BX), X5, X5
+	VADDSD (CX), X5, X5
+	VMOVSD X5, (CX)
+	ADDQ   $+8, CX
+	ADDQ   $+8, DX
+	ADDQ   $+8, BX
+	SUBQ   $+1, AX
+	CMPQ   AX, $+1
+	JGE    loop41
+
+done42:
+	VZEROUPPER
+	RET
+
+// func affineAVX2(dst []float64, x []float64, scale float64, shift float64)
+// Requires: AVX
+TEXT ·affineAVX2(SB), NOSPLIT, $0-64
+	VBROADCASTSD scale+48(FP), Y14
+	VBROADCASTSD shift+56(FP), Y6
+	MOVQ         dst_len+8(FP), AX
+	MOVQ         dst_base+0(FP), CX
+	MOVQ         x_base+24(FP), DX
+	CMPQ         AX, $+16
+	JL           done44
+
+loop43:
+	VMULPD  (DX), Y14, Y5
+	VADDPD  Y6, Y5, Y5
+	VMOVUPD Y5, (CX)
+	VMULPD  32(DX), Y14, Y5
+	VADDPD  Y6, Y5, Y5
+	VMOVUPD Y5, 32(CX)
+	VMULPD  64(DX), Y14, Y5
+	VADDPD  Y6, Y5, Y5
+	VMOVUPD Y5, 64(CX)
+	VMULPD  96(DX), Y14, Y5
+	VADDPD  Y6, Y5, Y5
+	VMOVUPD Y5, 96(CX)
+	ADDQ    $+128, CX
+	ADDQ    $+128, DX
+	SUBQ    $+16, AX
+	CMPQ    AX, $+16
+	JGE     loop43
+
+done44:
+	CMPQ AX, $+4
+	JL   done46
+
+loop45:
+	VMULPD  (DX), Y14, Y5
+	VADDPD  Y6, Y5, Y5
+	VMOVUPD Y5, (CX)
+	ADDQ    $+32, CX
+	ADDQ    $+32, DX
+	SUBQ    $+4, AX
+	CMPQ    AX, $+4
+	JGE     loop45
+
+done46:
+	CMPQ AX, $+1
+	JL   done48
+
+loop47:
+	VMULSD (DX), X14, X5
+	VADDSD X6, X5, X5
+	VMOVSD X5, (CX)
+	ADDQ   $+8, CX
+	ADDQ   $+8, DX
+	SUBQ   $+1, AX
+	CMPQ   AX, $+1
+	JGE    loop47
+
+done48:
+	VZEROUPPER
+	RET
+
+// func fillAVX2(dst []float64, x float64)
+// Requires: AVX
+TEXT ·fillAVX2(SB), NOSPLIT, $0-32
+	VBROADCASTSD x+24(FP), Y5
+	MOVQ         dst_len+8(FP), AX
+	MOVQ         dst_base+0(FP), CX
+	CMPQ         AX, $+16
+	JL           done50
+
+loop49:
+	VMOVUPD Y5, (CX)
+	VMOVUPD Y5, 32(CX)
+	VMOVUPD Y5, 64(CX)
+	VMOVUPD Y5, 96(CX)
+	ADDQ    $+128, CX
+	SUBQ    $+16, AX
+	CMPQ    AX, $+16
+	JGE     loop49
+
+done50:
+	CMPQ AX, $+4
+	JL   done52
+
+loop51:
+	VMOVUPD Y5, (CX)
+	ADDQ    $+32, CX
+	SUBQ    $+4, AX
+	CMPQ    AX, $+4
+	JGE     loop51
+
+done52:
+	CMPQ AX, $+1
+	JL   done54
+
+loop53:
+	VMOVSD X5, (CX)
+	ADDQ   $+8, CX
+	SUBQ   $+1, AX
+	CMPQ   AX, $+1
+	JGE    loop53
+
+done54:
+	VZEROUPPER
+	RET
+
+// func sumAVX2(x []float64) float64
+// Requires: AVX, SSE2
+TEXT ·sumAVX2(SB), NOSPLIT, $0-32
+	MOVQ   x_len+8(FP), AX
+	MOVQ   x_base+0(FP), CX
+	VXORPD X0, X0, X0
+	VXORPD X1, X1, X1
+	VXORPD X2, X2, X2
+	VXORPD X3, X3, X3
+	VXORPD X4, X4, X4
+	CMPQ   AX, $+16
+	JL     done56
+
+loop55:
+	VADDPD (CX), Y0, Y0
+	VADDPD 32(CX), Y1, Y1
+	VADDPD 64(CX), Y2, Y2
+	VADDPD 96(CX), Y3, Y3
+	ADDQ   $+128, CX
+	SUBQ   $+16, AX
+	CMPQ   AX, $+16
+	JGE    loop55
+
+done56:
+	CMPQ AX, $+4
+	JL   done58
+
+loop57:
+	VADDPD (CX), Y0, Y0
+	ADDQ   $+32, CX
+	SUBQ   $+4, AX
+	CMPQ   AX, $+4
+	JGE    loop57
+
+done58:
+	VADDPD       Y1, Y0, Y0
+	VADDPD       Y3, Y2, Y2
+	VADDPD       Y2, Y0, Y0
+	VEXTRACTF128 $0x01, Y0, X15
+	VADDPD       X15, X0, X0
+	VUNPCKHPD    X0, X0, X15
+	VADDSD       X15, X0, X0
+	CMPQ         AX, $+1
+	JL           done60
+
+loop59:
+	VADDSD (CX), X4, X4
+	ADDQ   $+8, CX
+	SUBQ   $+1, AX
+	CMPQ   AX, $+1
+	JGE    loop59
+
+done60:
+	VADDSD X4, X0, X0
+	VZEROUPPER
+	MOVSD  X0, ret+24(FP)
+	RET
+
 // func axpyAVX2(dst []float64, a float64, x []float64)
 // Requires: AVX, FMA3
 TEXT ·axpyAVX2(SB), NOSPLIT, $0-56
@@ -164,9 +719,9 @@ TEXT ·axpyAVX2(SB), NOSPLIT, $0-56
 	MOVQ         dst_base+0(FP), CX
 	MOVQ         x_base+32(FP), DX
 	CMPQ         AX, $+16
-	JL           done8
+	JL           done62
 
-loop7:
+loop61:
 	VMOVUPD     (CX), Y5
 	VFMADD231PD (DX), Y14, Y5
 	VMOVUPD     Y5, (CX)
@@ -183,13 +738,13 @@ loop7:
 	ADDQ        $+128, DX
 	SUBQ        $+16, AX
 	CMPQ        AX, $+16
-	JGE         loop7
+	JGE         loop61
 
-done8:
+done62:
 	CMPQ AX, $+4
-	JL   done10
+	JL   done64
 
-loop9:
+loop63:
 	VMOVUPD     (CX), Y5
 	VFMADD231PD (DX), Y14, Y5
 	VMOVUPD     Y5, (CX)
@@ -197,13 +752,13 @@ loop9:
 	ADDQ        $+32, DX
 	SUBQ        $+4, AX
 	CMPQ        AX, $+4
-	JGE         loop9
+	JGE         loop63
 
-done10:
+done64:
 	CMPQ AX, $+1
-	JL   done12
+	JL   done66
 
-loop11:
+loop65:
 	VMOVSD      (CX), X5
 	VFMADD231SD (DX), X14, X5
 	VMOVSD      X5, (CX)
@@ -211,9 +766,9 @@ loop11:
 	ADDQ        $+8, DX
 	SUBQ        $+1, AX
 	CMPQ        AX, $+1
-	JGE         loop11
+	JGE         loop65
 
-done12:
+done66:
 	VZEROUPPER
 	RET
 
@@ -231,9 +786,9 @@ TEXT ·axpyDotAVX2(SB), NOSPLIT, $0-88
 	VXORPD       X3, X3, X3
 	VXORPD       X4, X4, X4
 	CMPQ         AX, $+16
-	JL           done14
+	JL           done68
 
-loop13:
+loop67:
 	PREFETCHT0  2048(BX)
 	VMOVUPD     (CX), Y5
 	VFMADD231PD (DX), Y14, Y5
@@ -257,13 +812,13 @@ loop13:
 	ADDQ        $+128, BX
 	SUBQ        $+16, AX
 	CMPQ        AX, $+16
-	JGE         loop13
+	JGE         loop67
 
-done14:
+done68:
 	CMPQ AX, $+4
-	JL   done16
+	JL   done70
 
-loop15:
+loop69:
 	PREFETCHT0  2048(BX)
 	VMOVUPD     (CX), Y5
 	VFMADD231PD (DX), Y14, Y5
@@ -274,9 +829,9 @@ loop15:
 	ADDQ        $+32, BX
 	SUBQ        $+4, AX
 	CMPQ        AX, $+4
-	JGE         loop15
+	JGE         loop69
 
-done16:
+done70:
 	VADDPD       Y1, Y0, Y0
 	VADDPD       Y3, Y2, Y2
 	VADDPD       Y2, Y0, Y0
@@ -285,9 +840,9 @@ done16:
 	VUNPCKHPD    X0, X0, X15
 	VADDSD       X15, X0, X0
 	CMPQ         AX, $+1
-	JL           done18
+	JL           done72
 
-loop17:
+loop71:
 	PREFETCHT0  2048(BX)
 	VMOVSD      (CX), X5
 	VFMADD231SD (DX), X14, X5
@@ -298,9 +853,9 @@ loop17:
 	ADDQ        $+8, BX
 	SUBQ        $+1, AX
 	CMPQ        AX, $+1
-	JGE         loop17
+	JGE         loop71
 
-done18:
+done72:
 	VADDSD X4, X0, X0
 	VZEROUPPER
 	MOVSD  X0, ret+80(FP)
@@ -316,9 +871,9 @@ TEXT ·combineAVX2(SB), NOSPLIT, $0-80
 	SHLQ $0x03, BX
 	LEAQ (BX)(BX*2), SI
 	CMPQ AX, $+32
-	JL   done20
+	JL   done74
 
-loop19:
+loop73:
 	VXORPD X0, X0, X0
 	VXORPD X1, X1, X1
 	VXORPD X2, X2, X2
@@ -331,9 +886,9 @@ loop19:
 	MOVQ   weights_base+56(FP), R8
 	MOVQ   weights_len+64(FP), R9
 	CMPQ   R9, $+1
-	JL     done22
+	JL     done76
 
-loop21:
+loop75:
 	VBROADCASTSD (R8), Y14
 	VFMADD231PD  (DI), Y14, Y0
 	VFMADD231PD  32(DI), Y14, Y1
@@ -347,9 +902,9 @@ loop21:
 	ADDQ         $+8, R8
 	SUBQ         $+1, R9
 	CMPQ         R9, $+1
-	JGE          loop21
+	JGE          loop75
 
-done22:
+done76:
 	VMOVUPD Y0, (CX)
 	VMOVUPD Y1, 32(CX)
 	VMOVUPD Y2, 64(CX)
@@ -362,13 +917,13 @@ done22:
 	ADDQ    $+256, DX
 	SUBQ    $+32, AX
 	CMPQ    AX, $+32
-	JGE     loop19
+	JGE     loop73
 
-done20:
+done74:
 	CMPQ AX, $+24
-	JL   done24
+	JL   done78
 
-loop23:
+loop77:
 	VXORPD X0, X0, X0
 	VXORPD X1, X1, X1
 	VXORPD X2, X2, X2
@@ -385,9 +940,9 @@ loop23:
 	MOVQ   weights_base+56(FP), R8
 	MOVQ   weights_len+64(FP), R9
 	CMPQ   R9, $+2
-	JL     done26
+	JL     done80
 
-loop25:
+loop79:
 	VBROADCASTSD (R8), Y14
 	VFMADD231PD  (DI), Y14, Y0
 	VFMADD231PD  32(DI), Y14, Y1
@@ -406,13 +961,13 @@ loop25:
 	ADDQ         $+16, R8
 	SUBQ         $+2, R9
 	CMPQ         R9, $+2
-	JGE          loop25
+	JGE          loop79
 
-done26:
+done80:
 	CMPQ R9, $+1
-	JL   done28
+	JL   done82
 
-loop27:
+loop81:
 	VBROADCASTSD (R8), Y14
 	VFMADD231PD  (DI), Y14, Y0
 	VFMADD231PD  32(DI), Y14, Y1
@@ -424,9 +979,9 @@ loop27:
 	ADDQ         $+8, R8
 	SUBQ         $+1, R9
 	CMPQ         R9, $+1
-	JGE          loop27
+	JGE          loop81
 
-done28:
+done82:
 	VADDPD  Y6, Y0, Y0
 	VMOVUPD Y0, (CX)
 	VADDPD  Y7, Y1, Y1
@@ -443,13 +998,13 @@ done28:
 	ADDQ    $+192, DX
 	SUBQ    $+24, AX
 	CMPQ    AX, $+24
-	JGE     loop23
+	JGE     loop77
 
-done24:
+done78:
 	CMPQ AX, $+16
-	JL   done30
+	JL   done84
 
-loop29:
+loop83:
 	VXORPD X0, X0, X0
 	VXORPD X1, X1, X1
 	VXORPD X2, X2, X2
@@ -462,9 +1017,9 @@ loop29:
 	MOVQ   weights_base+56(FP), R8
 	MOVQ   weights_len+64(FP), R9
 	CMPQ   R9, $+2
-	JL     done32
+	JL     done86
 
-loop31:
+loop85:
 	VBROADCASTSD (R8), Y14
 	VFMADD231PD  (DI), Y14, Y0
 	VFMADD231PD  32(DI), Y14, Y1
@@ -479,13 +1034,13 @@ loop31:
 	ADDQ         $+16, R8
 	SUBQ         $+2, R9
 	CMPQ         R9, $+2
-	JGE          loop31
+	JGE          loop85
 
-done32:
+done86:
 	CMPQ R9, $+1
-	JL   done34
+	JL   done88
 
-loop33:
+loop87:
 	VBROADCASTSD (R8), Y14
 	VFMADD231PD  (DI), Y14, Y0
 	VFMADD231PD  32(DI), Y14, Y1
@@ -495,9 +1050,9 @@ loop33:
 	ADDQ         $+8, R8
 	SUBQ         $+1, R9
 	CMPQ         R9, $+1
-	JGE          loop33
+	JGE          loop87
 
-done34:
+done88:
 	VADDPD  Y4, Y0, Y0
 	VMOVUPD Y0, (CX)
 	VADDPD  Y5, Y1, Y1
@@ -510,13 +1065,13 @@ done34:
 	ADDQ    $+128, DX
 	SUBQ    $+16, AX
 	CMPQ    AX, $+16
-	JGE     loop29
+	JGE     loop83
 
-done30:
+done84:
 	CMPQ AX, $+8
-	JL   done36
+	JL   done90
 
-loop35:
+loop89:
 	VXORPD X0, X0, X0
 	VXORPD X1, X1, X1
 	VXORPD X2, X2, X2
@@ -529,9 +1084,9 @@ loop35:
 	MOVQ   weights_base+56(FP), R8
 	MOVQ   weights_len+64(FP), R9
 	CMPQ   R9, $+4
-	JL     done38
+	JL     done92
 
-loop37:
+loop91:
 	VBROADCASTSD (R8), Y14
 	VFMADD231PD  (DI), Y14, Y0
 	VFMADD231PD  32(DI), Y14, Y1
@@ -548,13 +1103,13 @@ loop37:
 	ADDQ         $+32, R8
 	SUBQ         $+4, R9
 	CMPQ         R9, $+4
-	JGE          loop37
+	JGE          loop91
 
-done38:
+done92:
 	CMPQ R9, $+1
-	JL   done40
+	JL   done94
 
-loop39:
+loop93:
 	VBROADCASTSD (R8), Y14
 	VFMADD231PD  (DI), Y14, Y0
 	VFMADD231PD  32(DI), Y14, Y1
@@ -562,9 +1117,9 @@ loop39:
 	ADDQ         $+8, R8
 	SUBQ         $+1, R9
 	CMPQ         R9, $+1
-	JGE          loop39
+	JGE          loop93
 
-done40:
+done94:
 	VADDPD  Y2, Y0, Y0
 	VADDPD  Y4, Y0, Y0
 	VADDPD  Y6, Y0, Y0
@@ -577,9 +1132,9 @@ done40:
 	ADDQ    $+64, DX
 	SUBQ    $+8, AX
 	CMPQ    AX, $+8
-	JGE     loop35
+	JGE     loop89
 
-done36:
+done90:
 	VZEROUPPER
 	RET
 
@@ -593,9 +1148,9 @@ TEXT ·rankOneAVX2(SB), NOSPLIT, $0-80
 	SHLQ $0x03, BX
 	LEAQ (BX)(BX*2), SI
 	CMPQ AX, $+32
-	JL   done42
+	JL   done96
 
-loop41:
+loop95:
 	VMOVUPD (CX), Y0
 	VMOVUPD 32(CX), Y1
 	VMOVUPD 64(CX), Y2
@@ -608,9 +1163,9 @@ loop41:
 	MOVQ    weights_base+32(FP), R8
 	MOVQ    weights_len+40(FP), R9
 	CMPQ    R9, $+1
-	JL      done44
+	JL      done98
 
-loop43:
+loop97:
 	VBROADCASTSD (R8), Y14
 	VMOVUPD      (DI), Y15
 	VFMADD231PD  Y0, Y14, Y15
@@ -640,20 +1195,20 @@ loop43:
 	ADDQ         $+8, R8
 	SUBQ         $+1, R9
 	CMPQ         R9, $+1
-	JGE          loop43
+	JGE          loop97
 
-done44:
+done98:
 	ADDQ $+256, CX
 	ADDQ $+256, DX
 	SUBQ $+32, AX
 	CMPQ AX, $+32
-	JGE  loop41
+	JGE  loop95
 
-done42:
+done96:
 	CMPQ AX, $+24
-	JL   done46
+	JL   done100
 
-loop45:
+loop99:
 	VMOVUPD (CX), Y0
 	VMOVUPD 32(CX), Y1
 	VMOVUPD 64(CX), Y2
@@ -664,9 +1219,9 @@ loop45:
 	MOVQ    weights_base+32(FP), R8
 	MOVQ    weights_len+40(FP), R9
 	CMPQ    R9, $+1
-	JL      done48
+	JL      done102
 
-loop47:
+loop101:
 	VBROADCASTSD (R8), Y14
 	VMOVUPD      (DI), Y15
 	VFMADD231PD  Y0, Y14, Y15
@@ -690,20 +1245,20 @@ loop47:
 	ADDQ         $+8, R8
 	SUBQ         $+1, R9
 	CMPQ         R9, $+1
-	JGE          loop47
+	JGE          loop101
 
-done48:
+done102:
 	ADDQ $+192, CX
 	ADDQ $+192, DX
 	SUBQ $+24, AX
 	CMPQ AX, $+24
-	JGE  loop45
+	JGE  loop99
 
-done46:
+done100:
 	CMPQ AX, $+16
-	JL   done50
+	JL   done104
 
-loop49:
+loop103:
 	VMOVUPD (CX), Y0
 	VMOVUPD 32(CX), Y1
 	VMOVUPD 64(CX), Y2
@@ -712,9 +1267,9 @@ loop49:
 	MOVQ    weights_base+32(FP), R8
 	MOVQ    weights_len+40(FP), R9
 	CMPQ    R9, $+2
-	JL      done52
+	JL      done106
 
-loop51:
+loop105:
 	VBROADCASTSD (R8), Y14
 	VMOVUPD      (DI), Y15
 	VFMADD231PD  Y0, Y14, Y15
@@ -745,13 +1300,13 @@ loop51:
 	ADDQ         $+16, R8
 	SUBQ         $+2, R9
 	CMPQ         R9, $+2
-	JGE          loop51
+	JGE          loop105
 
-done52:
+done106:
 	CMPQ R9, $+1
-	JL   done54
+	JL   done108
 
-loop53:
+loop107:
 	VBROADCASTSD (R8), Y14
 	VMOVUPD      (DI), Y15
 	VFMADD231PD  Y0, Y14, Y15
@@ -769,29 +1324,29 @@ loop53:
 	ADDQ         $+8, R8
 	SUBQ         $+1, R9
 	CMPQ         R9, $+1
-	JGE          loop53
+	JGE          loop107
 
-done54:
+done108:
 	ADDQ $+128, CX
 	ADDQ $+128, DX
 	SUBQ $+16, AX
 	CMPQ AX, $+16
-	JGE  loop49
+	JGE  loop103
 
-done50:
+done104:
 	CMPQ AX, $+8
-	JL   done56
+	JL   done110
 
-loop55:
+loop109:
 	VMOVUPD (CX), Y0
 	VMOVUPD 32(CX), Y1
 	MOVQ    DX, DI
 	MOVQ    weights_base+32(FP), R8
 	MOVQ    weights_len+40(FP), R9
 	CMPQ    R9, $+4
-	JL      done58
+	JL      done112
 
-loop57:
+loop111:
 	VBROADCASTSD (R8), Y14
 	VMOVUPD      (DI), Y15
 	VFMADD231PD  Y0, Y14, Y15
@@ -824,13 +1379,13 @@ loop57:
 	ADDQ         $+32, R8
 	SUBQ         $+4, R9
 	CMPQ         R9, $+4
-	JGE          loop57
+	JGE          loop111
 
-done58:
+done112:
 	CMPQ R9, $+1
-	JL   done60
+	JL   done114
 
-loop59:
+loop113:
 	VBROADCASTSD (R8), Y14
 	VMOVUPD      (DI), Y15
 	VFMADD231PD  Y0, Y14, Y15
@@ -842,16 +1397,16 @@ loop59:
 	ADDQ         $+8, R8
 	SUBQ         $+1, R9
 	CMPQ         R9, $+1
-	JGE          loop59
+	JGE          loop113
 
-done60:
+done114:
 	ADDQ $+64, CX
 	ADDQ $+64, DX
 	SUBQ $+8, AX
 	CMPQ AX, $+8
-	JGE  loop55
+	JGE  loop109
 
-done56:
+done110:
 	VZEROUPPER
 	RET
 
@@ -867,9 +1422,9 @@ TEXT ·rankOneAtAVX2(SB), NOSPLIT, $0-104
 	SHLQ $0x03, SI
 	LEAQ (SI)(SI*2), SI
 	CMPQ CX, $+32
-	JL   done62
+	JL   done116
 
-loop61:
+loop115:
 	VMOVUPD (DX), Y0
 	VMOVUPD 32(DX), Y1
 	VMOVUPD 64(DX), Y2
@@ -887,9 +1442,9 @@ loop61:
 	ADDQ    SI, R9
 	MOVQ    weights_len+64(FP), R10
 	CMPQ    R10, $+1
-	JL      done64
+	JL      done118
 
-loop63:
+loop117:
 	MOVLQSX      (DI), SI
 	IMULQ        AX, SI
 	VBROADCASTSD (R8), Y14
@@ -921,20 +1476,20 @@ loop63:
 	ADDQ         $+8, R8
 	SUBQ         $+1, R10
 	CMPQ         R10, $+1
-	JGE          loop63
+	JGE          loop117
 
-done64:
+done118:
 	ADDQ $+256, DX
 	ADDQ $+256, BX
 	SUBQ $+32, CX
 	CMPQ CX, $+32
-	JGE  loop61
+	JGE  loop115
 
-done62:
+done116:
 	CMPQ CX, $+24
-	JL   done66
+	JL   done120
 
-loop65:
+loop119:
 	VMOVUPD (DX), Y0
 	VMOVUPD 32(DX), Y1
 	VMOVUPD 64(DX), Y2
@@ -950,9 +1505,9 @@ loop65:
 	ADDQ    SI, R9
 	MOVQ    weights_len+64(FP), R10
 	CMPQ    R10, $+1
-	JL      done68
+	JL      done122
 
-loop67:
+loop121:
 	MOVLQSX      (DI), SI
 	IMULQ        AX, SI
 	VBROADCASTSD (R8), Y14
@@ -978,20 +1533,20 @@ loop67:
 	ADDQ         $+8, R8
 	SUBQ         $+1, R10
 	CMPQ         R10, $+1
-	JGE          loop67
+	JGE          loop121
 
-done68:
+done122:
 	ADDQ $+192, DX
 	ADDQ $+192, BX
 	SUBQ $+24, CX
 	CMPQ CX, $+24
-	JGE  loop65
+	JGE  loop119
 
-done66:
+done120:
 	CMPQ CX, $+16
-	JL   done70
+	JL   done124
 
-loop69:
+loop123:
 	VMOVUPD (DX), Y0
 	VMOVUPD 32(DX), Y1
 	VMOVUPD 64(DX), Y2
@@ -1005,9 +1560,9 @@ loop69:
 	ADDQ    SI, R9
 	MOVQ    weights_len+64(FP), R10
 	CMPQ    R10, $+1
-	JL      done72
+	JL      done126
 
-loop71:
+loop125:
 	MOVLQSX      (DI), SI
 	IMULQ        AX, SI
 	VBROADCASTSD (R8), Y14
@@ -1027,20 +1582,20 @@ loop71:
 	ADDQ         $+8, R8
 	SUBQ         $+1, R10
 	CMPQ         R10, $+1
-	JGE          loop71
+	JGE          loop125
 
-done72:
+done126:
 	ADDQ $+128, DX
 	ADDQ $+128, BX
 	SUBQ $+16, CX
 	CMPQ CX, $+16
-	JGE  loop69
+	JGE  loop123
 
-done70:
+done124:
 	CMPQ CX, $+8
-	JL   done74
+	JL   done128
 
-loop73:
+loop127:
 	VMOVUPD (DX), Y0
 	VMOVUPD 32(DX), Y1
 	MOVQ    rows_base+32(FP), DI
@@ -1052,9 +1607,9 @@ loop73:
 	ADDQ    SI, R9
 	MOVQ    weights_len+64(FP), R10
 	CMPQ    R10, $+1
-	JL      done76
+	JL      done130
 
-loop75:
+loop129:
 	MOVLQSX      (DI), SI
 	IMULQ        AX, SI
 	VBROADCASTSD (R8), Y14
@@ -1068,16 +1623,16 @@ loop75:
 	ADDQ         $+8, R8
 	SUBQ         $+1, R10
 	CMPQ         R10, $+1
-	JGE          loop75
+	JGE          loop129
 
-done76:
+done130:
 	ADDQ $+64, DX
 	ADDQ $+64, BX
 	SUBQ $+8, CX
 	CMPQ CX, $+8
-	JGE  loop73
+	JGE  loop127
 
-done74:
+done128:
 	VZEROUPPER
 	RET
 
@@ -1091,9 +1646,9 @@ TEXT ·rowDotsAVX2(SB), NOSPLIT, $0-80
 	SHLQ $0x03, BX
 	LEAQ (BX)(BX*2), SI
 	CMPQ DX, $+4
-	JL   done78
+	JL   done132
 
-loop77:
+loop131:
 	VXORPD X0, X0, X0
 	VXORPD X1, X1, X1
 	VXORPD X2, X2, X2
@@ -1106,9 +1661,9 @@ loop77:
 	MOVQ   CX, R8
 	MOVQ   x_len+64(FP), R9
 	CMPQ   R9, $+8
-	JL     done80
+	JL     done134
 
-loop79:
+loop133:
 	VMOVUPD     (DI), Y15
 	VFMADD231PD (R8), Y15, Y0
 	VFMADD231PD (R8)(BX*1), Y15, Y1
@@ -1123,9 +1678,9 @@ loop79:
 	ADDQ        $+64, R8
 	SUBQ        $+8, R9
 	CMPQ        R9, $+8
-	JGE         loop79
+	JGE         loop133
 
-done80:
+done134:
 	VADDPD     Y4, Y0, Y0
 	VADDPD     Y5, Y1, Y1
 	VADDPD     Y6, Y2, Y2
@@ -1144,22 +1699,22 @@ done80:
 	ADDQ       $+32, AX
 	SUBQ       $+4, DX
 	CMPQ       DX, $+4
-	JGE        loop77
+	JGE        loop131
 
-done78:
+done132:
 	CMPQ DX, $+1
-	JL   done82
+	JL   done136
 
-loop81:
+loop135:
 	VXORPD X0, X0, X0
 	VXORPD X1, X1, X1
 	MOVQ   x_base+56(FP), SI
 	MOVQ   CX, DI
 	MOVQ   x_len+64(FP), R8
 	CMPQ   R8, $+8
-	JL     done84
+	JL     done138
 
-loop83:
+loop137:
 	VMOVUPD     (SI), Y15
 	VFMADD231PD (DI), Y15, Y0
 	VMOVUPD     32(SI), Y15
@@ -1168,9 +1723,9 @@ loop83:
 	ADDQ        $+64, DI
 	SUBQ        $+8, R8
 	CMPQ        R8, $+8
-	JGE         loop83
+	JGE         loop137
 
-done84:
+done138:
 	VADDPD       Y1, Y0, Y0
 	LEAQ         (CX)(BX*1), CX
 	VEXTRACTF128 $0x01, Y0, X15
@@ -1181,9 +1736,9 @@ done84:
 	ADDQ         $+8, AX
 	SUBQ         $+1, DX
 	CMPQ         DX, $+1
-	JGE          loop81
+	JGE          loop135
 
-done82:
+done136:
 	VZEROUPPER
 	RET
 
@@ -1201,16 +1756,16 @@ TEXT ·crossAVX2(SB), NOSPLIT, $0-120
 	SHLQ $0x03, DI
 	LEAQ (DI)(DI*2), R8
 	CMPQ DX, $+3
-	JL   done86
+	JL   done140
 
-loop85:
+loop139:
 	MOVQ AX, R9
 	MOVQ b_base+72(FP), R10
 	MOVQ bRows+104(FP), R11
 	CMPQ R11, $+4
-	JL   done88
+	JL   done142
 
-loop87:
+loop141:
 	VXORPD X0, X0, X0
 	VXORPD X1, X1, X1
 	VXORPD X2, X2, X2
@@ -1225,9 +1780,9 @@ loop87:
 	VXORPD X11, X11, X11
 	MOVQ   width+112(FP), R12
 	CMPQ   R12, $+8
-	JL     done90
+	JL     done144
 
-loop89:
+loop143:
 	VMOVUPD     (CX), Y12
 	VMOVUPD     (CX)(SI*1), Y13
 	VMOVUPD     (CX)(SI*2), Y14
@@ -1270,9 +1825,9 @@ loop89:
 	ADDQ        $+64, R10
 	SUBQ        $+8, R12
 	CMPQ        R12, $+8
-	JGE         loop89
+	JGE         loop143
 
-done90:
+done144:
 	MOVQ       width+112(FP), R12
 	SHLQ       $0x03, R12
 	SUBQ       R12, CX
@@ -1314,9 +1869,9 @@ done90:
 	ADDQ       $+32, R9
 	SUBQ       $+4, R11
 	CMPQ       R11, $+4
-	JGE        loop87
+	JGE        loop141
 
-done88:
+done142:
 	LEAQ (CX)(SI*1), CX
 	LEAQ (AX)(BX*1), AX
 	LEAQ (CX)(SI*1), CX
@@ -1325,20 +1880,20 @@ done88:
 	LEAQ (AX)(BX*1), AX
 	SUBQ $+3, DX
 	CMPQ DX, $+3
-	JGE  loop85
+	JGE  loop139
 
-done86:
+done140:
 	CMPQ DX, $+2
-	JL   done92
+	JL   done146
 
-loop91:
+loop145:
 	MOVQ AX, R9
 	MOVQ b_base+72(FP), R10
 	MOVQ bRows+104(FP), R11
 	CMPQ R11, $+4
-	JL   done94
+	JL   done148
 
-loop93:
+loop147:
 	VXORPD X0, X0, X0
 	VXORPD X1, X1, X1
 	VXORPD X2, X2, X2
@@ -1349,9 +1904,9 @@ loop93:
 	VXORPD X7, X7, X7
 	MOVQ   width+112(FP), R12
 	CMPQ   R12, $+8
-	JL     done96
+	JL     done150
 
-loop95:
+loop149:
 	VMOVUPD     (CX), Y12
 	VMOVUPD     (CX)(SI*1), Y13
 	VMOVUPD     (R10), Y15
@@ -1384,9 +1939,9 @@ loop95:
 	ADDQ        $+64, R10
 	SUBQ        $+8, R12
 	CMPQ        R12, $+8
-	JGE         loop95
+	JGE         loop149
 
-done96:
+done150:
 	MOVQ       width+112(FP), R12
 	SHLQ       $0x03, R12
 	SUBQ       R12, CX
@@ -1417,38 +1972,38 @@ done96:
 	ADDQ       $+32, R9
 	SUBQ       $+4, R11
 	CMPQ       R11, $+4
-	JGE        loop93
+	JGE        loop147
 
-done94:
+done148:
 	LEAQ (CX)(SI*1), CX
 	LEAQ (AX)(BX*1), AX
 	LEAQ (CX)(SI*1), CX
 	LEAQ (AX)(BX*1), AX
 	SUBQ $+2, DX
 	CMPQ DX, $+2
-	JGE  loop91
+	JGE  loop145
 
-done92:
+done146:
 	CMPQ DX, $+1
-	JL   done98
+	JL   done152
 
-loop97:
+loop151:
 	MOVQ AX, R9
 	MOVQ b_base+72(FP), R10
 	MOVQ bRows+104(FP), R11
 	CMPQ R11, $+4
-	JL   done100
+	JL   done154
 
-loop99:
+loop153:
 	VXORPD X0, X0, X0
 	VXORPD X1, X1, X1
 	VXORPD X2, X2, X2
 	VXORPD X3, X3, X3
 	MOVQ   width+112(FP), R12
 	CMPQ   R12, $+8
-	JL     done102
+	JL     done156
 
-loop101:
+loop155:
 	VMOVUPD     (CX), Y12
 	VMOVUPD     (R10), Y15
 	VFMADD231PD Y15, Y12, Y0
@@ -1471,9 +2026,9 @@ loop101:
 	ADDQ        $+64, R10
 	SUBQ        $+8, R12
 	CMPQ        R12, $+8
-	JGE         loop101
+	JGE         loop155
 
-done102:
+done156:
 	MOVQ       width+112(FP), R12
 	SHLQ       $0x03, R12
 	SUBQ       R12, CX
@@ -1493,16 +2048,16 @@ done102:
 	ADDQ       $+32, R9
 	SUBQ       $+4, R11
 	CMPQ       R11, $+4
-	JGE        loop99
+	JGE        loop153
 
-done100:
+done154:
 	LEAQ (CX)(SI*1), CX
 	LEAQ (AX)(BX*1), AX
 	SUBQ $+1, DX
 	CMPQ DX, $+1
-	JGE  loop97
+	JGE  loop151
 
-done98:
+done152:
 	VZEROUPPER
 	RET
 
@@ -1523,9 +2078,9 @@ TEXT ·uniformsAVX2(SB), NOSPLIT, $0-32
 	VMOVUPD      224(AX), Y9
 	MOVQ         dst_len+8(FP), DX
 	CMPQ         DX, $+8
-	JL           done104
+	JL           done158
 
-loop103:
+loop157:
 	VPADDQ  Y3, Y0, Y4
 	VPADDQ  Y9, Y6, Y10
 	VPSRLQ  $0x29, Y4, Y5
@@ -1565,9 +2120,9 @@ loop103:
 	ADDQ    $+64, CX
 	SUBQ    $+8, DX
 	CMPQ    DX, $+8
-	JGE     loop103
+	JGE     loop157
 
-done104:
+done158:
 	VMOVUPD Y0, (AX)
 	VMOVUPD Y6, 32(AX)
 	VMOVUPD Y1, 64(AX)
@@ -1600,9 +2155,9 @@ TEXT ·packedAddAVX2(SB), NOSPLIT, $0-56
 	MOVQ         v_len+8(FP), CX
 	MOVQ         v_base+0(FP), DX
 	CMPQ         CX, $+32
-	JL           done106
+	JL           done160
 
-loop105:
+loop159:
 	PREFETCHT0   1024(AX)
 	VPBROADCASTD (AX), Y14
 	VPSRLVD      Y10, Y14, Y14
@@ -1648,13 +2203,13 @@ loop105:
 	ADDQ         $+8, AX
 	SUBQ         $+32, CX
 	CMPQ         CX, $+32
-	JGE          loop105
+	JGE          loop159
 
-done106:
+done160:
 	CMPQ CX, $+8
-	JL   done108
+	JL   done162
 
-loop107:
+loop161:
 	PREFETCHT0   1024(AX)
 	VPBROADCASTW (AX), Y14
 	VPSRLVD      Y10, Y14, Y14
@@ -1670,9 +2225,9 @@ loop107:
 	ADDQ         $+2, AX
 	SUBQ         $+8, CX
 	CMPQ         CX, $+8
-	JGE          loop107
+	JGE          loop161
 
-done108:
+done162:
 	VZEROUPPER
 	RET
 
@@ -1710,9 +2265,9 @@ TEXT ·packedDotAVX2(SB), NOSPLIT, $0-64
 	MOVQ         v_len+8(FP), CX
 	MOVQ         v_base+0(FP), DX
 	CMPQ         CX, $+32
-	JL           done110
+	JL           done164
 
-loop109:
+loop163:
 	PREFETCHT0   1024(AX)
 	VPBROADCASTD (AX), Y14
 	VPSRLVD      Y10, Y14, Y14
@@ -1750,13 +2305,13 @@ loop109:
 	ADDQ         $+8, AX
 	SUBQ         $+32, CX
 	CMPQ         CX, $+32
-	JGE          loop109
+	JGE          loop163
 
-done110:
+done164:
 	CMPQ CX, $+8
-	JL   done112
+	JL   done166
 
-loop111:
+loop165:
 	PREFETCHT0   1024(AX)
 	VPBROADCASTW (AX), Y14
 	VPSRLVD      Y10, Y14, Y14
@@ -1770,9 +2325,9 @@ loop111:
 	ADDQ         $+2, AX
 	SUBQ         $+8, CX
 	CMPQ         CX, $+8
-	JGE          loop111
+	JGE          loop165
 
-done112:
+done166:
 	VADDPD       Y1, Y0, Y0
 	VADDPD       Y3, Y2, Y2
 	VADDPD       Y2, Y0, Y0
@@ -1816,9 +2371,9 @@ TEXT ·packedAddDotAVX2(SB), NOSPLIT, $0-96
 	MOVQ         v_len+8(FP), DX
 	MOVQ         v_base+0(FP), BX
 	CMPQ         DX, $+32
-	JL           done114
+	JL           done168
 
-loop113:
+loop167:
 	PREFETCHT0   1024(CX)
 	VPBROADCASTD (AX), Y14
 	VPSRLVD      Y10, Y14, Y14
@@ -1897,13 +2452,13 @@ loop113:
 	ADDQ         $+8, CX
 	SUBQ         $+32, DX
 	CMPQ         DX, $+32
-	JGE          loop113
+	JGE          loop167
 
-done114:
+done168:
 	CMPQ DX, $+8
-	JL   done116
+	JL   done170
 
-loop115:
+loop169:
 	PREFETCHT0   1024(CX)
 	VPBROADCASTW (AX), Y14
 	VPSRLVD      Y10, Y14, Y14
@@ -1928,9 +2483,9 @@ loop115:
 	ADDQ         $+2, CX
 	SUBQ         $+8, DX
 	CMPQ         DX, $+8
-	JGE          loop115
+	JGE          loop169
 
-done116:
+done170:
 	VADDPD       Y1, Y0, Y0
 	VADDPD       Y3, Y2, Y2
 	VADDPD       Y2, Y0, Y0
@@ -1954,9 +2509,9 @@ TEXT ·dotAVX512(SB), NOSPLIT, $0-56
 	VXORPD X3, X3, X3
 	VXORPD X4, X4, X4
 	CMPQ   AX, $+32
-	JL     done118
+	JL     done172
 
-loop117:
+loop171:
 	VMOVUPD     (CX), Z5
 	VFMADD231PD (DX), Z5, Z0
 	VMOVUPD     64(CX), Z5
@@ -1969,22 +2524,22 @@ loop117:
 	ADDQ        $+256, DX
 	SUBQ        $+32, AX
 	CMPQ        AX, $+32
-	JGE         loop117
+	JGE         loop171
 
-done118:
+done172:
 	CMPQ AX, $+8
-	JL   done120
+	JL   done174
 
-loop119:
+loop173:
 	VMOVUPD     (CX), Z5
 	VFMADD231PD (DX), Z5, Z0
 	ADDQ        $+64, CX
 	ADDQ        $+64, DX
 	SUBQ        $+8, AX
 	CMPQ        AX, $+8
-	JGE         loop119
+	JGE         loop173
 
-done120:
+done174:
 	VADDPD        Z1, Z0, Z0
 	VADDPD        Z3, Z2, Z2
 	VADDPD        Z2, Z0, Z0
@@ -1995,21 +2550,578 @@ done120:
 	VUNPCKHPD     X0, X0, X15
 	VADDSD        X15, X0, X0
 	CMPQ          AX, $+1
-	JL            done122
+	JL            done176
 
-loop121:
+loop175:
 	VMOVSD      (CX), X5
 	VFMADD231SD (DX), X5, X4
 	ADDQ        $+8, CX
 	ADDQ        $+8, DX
 	SUBQ        $+1, AX
 	CMPQ        AX, $+1
-	JGE         loop121
+	JGE         loop175
 
-done122:
+done176:
 	VADDSD X4, X0, X0
 	VZEROUPPER
 	MOVSD  X0, ret+48(FP)
+	RET
+
+// func addAVX512(dst []float64, x []float64, y []float64)
+// Requires: AVX, AVX512F
+TEXT ·addAVX512(SB), NOSPLIT, $0-72
+	MOVQ dst_len+8(FP), AX
+	MOVQ dst_base+0(FP), CX
+	MOVQ x_base+24(FP), DX
+	MOVQ y_base+48(FP), BX
+	CMPQ AX, $+32
+	JL   done178
+
+loop177:
+	VMOVUPD (DX), Z5
+	VADDPD  (BX), Z5, Z5
+	VMOVUPD Z5, (CX)
+	VMOVUPD 64(DX), Z5
+	VADDPD  64(BX), Z5, Z5
+	VMOVUPD Z5, 64(CX)
+	VMOVUPD 128(DX), Z5
+	VADDPD  128(BX), Z5, Z5
+	VMOVUPD Z5, 128(CX)
+	VMOVUPD 192(DX), Z5
+	VADDPD  192(BX), Z5, Z5
+	VMOVUPD Z5, 192(CX)
+	ADDQ    $+256, CX
+	ADDQ    $+256, DX
+	ADDQ    $+256, BX
+	SUBQ    $+32, AX
+	CMPQ    AX, $+32
+	JGE     loop177
+
+done178:
+	CMPQ AX, $+8
+	JL   done180
+
+loop179:
+	VMOVUPD (DX), Z5
+	VADDPD  (BX), Z5, Z5
+	VMOVUPD Z5, (CX)
+	ADDQ    $+64, CX
+	ADDQ    $+64, DX
+	ADDQ    $+64, BX
+	SUBQ    $+8, AX
+	CMPQ    AX, $+8
+	JGE     loop179
+
+done180:
+	CMPQ AX, $+1
+	JL   done182
+
+loop181:
+	VMOVSD (DX), X5
+	VADDSD (BX), X5, X5
+	VMOVSD X5, (CX)
+	ADDQ   $+8, CX
+	ADDQ   $+8, DX
+	ADDQ   $+8, BX
+	SUBQ   $+1, AX
+	CMPQ   AX, $+1
+	JGE    loop181
+
+done182:
+	VZEROUPPER
+	RET
+
+// func subAVX512(dst []float64, x []float64, y []float64)
+// Requires: AVX, AVX512F
+TEXT ·subAVX512(SB), NOSPLIT, $0-72
+	MOVQ dst_len+8(FP), AX
+	MOVQ dst_base+0(FP), CX
+	MOVQ x_base+24(FP), DX
+	MOVQ y_base+48(FP), BX
+	CMPQ AX, $+32
+	JL   done184
+
+loop183:
+	VMOVUPD (DX), Z5
+	VSUBPD  (BX), Z5, Z5
+	VMOVUPD Z5, (CX)
+	VMOVUPD 64(DX), Z5
+	VSUBPD  64(BX), Z5, Z5
+	VMOVUPD Z5, 64(CX)
+	VMOVUPD 128(DX), Z5
+	VSUBPD  128(BX), Z5, Z5
+	VMOVUPD Z5, 128(CX)
+	VMOVUPD 192(DX), Z5
+	VSUBPD  192(BX), Z5, Z5
+	VMOVUPD Z5, 192(CX)
+	ADDQ    $+256, CX
+	ADDQ    $+256, DX
+	ADDQ    $+256, BX
+	SUBQ    $+32, AX
+	CMPQ    AX, $+32
+	JGE     loop183
+
+done184:
+	CMPQ AX, $+8
+	JL   done186
+
+loop185:
+	VMOVUPD (DX), Z5
+	VSUBPD  (BX), Z5, Z5
+	VMOVUPD Z5, (CX)
+	ADDQ    $+64, CX
+	ADDQ    $+64, DX
+	ADDQ    $+64, BX
+	SUBQ    $+8, AX
+	CMPQ    AX, $+8
+	JGE     loop185
+
+done186:
+	CMPQ AX, $+1
+	JL   done188
+
+loop187:
+	VMOVSD (DX), X5
+	VSUBSD (BX), X5, X5
+	VMOVSD X5, (CX)
+	ADDQ   $+8, CX
+	ADDQ   $+8, DX
+	ADDQ   $+8, BX
+	SUBQ   $+1, AX
+	CMPQ   AX, $+1
+	JGE    loop187
+
+done188:
+	VZEROUPPER
+	RET
+
+// func mulAVX512(dst []float64, x []float64, y []float64)
+// Requires: AVX, AVX512F
+TEXT ·mulAVX512(SB), NOSPLIT, $0-72
+	MOVQ dst_len+8(FP), AX
+	MOVQ dst_base+0(FP), CX
+	MOVQ x_base+24(FP), DX
+	MOVQ y_base+48(FP), BX
+	CMPQ AX, $+32
+	JL   done190
+
+loop189:
+	VMOVUPD (DX), Z5
+	VMULPD  (BX), Z5, Z5
+	VMOVUPD Z5, (CX)
+	VMOVUPD 64(DX), Z5
+	VMULPD  64(BX), Z5, Z5
+	VMOVUPD Z5, 64(CX)
+	VMOVUPD 128(DX), Z5
+	VMULPD  128(BX), Z5, Z5
+	VMOVUPD Z5, 128(CX)
+	VMOVUPD 192(DX), Z5
+	VMULPD  192(BX), Z5, Z5
+	VMOVUPD Z5, 192(CX)
+	ADDQ    $+256, CX
+	ADDQ    $+256, DX
+	ADDQ    $+256, BX
+	SUBQ    $+32, AX
+	CMPQ    AX, $+32
+	JGE     loop189
+
+done190:
+	CMPQ AX, $+8
+	JL   done192
+
+loop191:
+	VMOVUPD (DX), Z5
+	VMULPD  (BX), Z5, Z5
+	VMOVUPD Z5, (CX)
+	ADDQ    $+64, CX
+	ADDQ    $+64, DX
+	ADDQ    $+64, BX
+	SUBQ    $+8, AX
+	CMPQ    AX, $+8
+	JGE     loop191
+
+done192:
+	CMPQ AX, $+1
+	JL   done194
+
+loop193:
+	VMOVSD (DX), X5
+	VMULSD (BX), X5, X5
+	VMOVSD X5, (CX)
+	ADDQ   $+8, CX
+	ADDQ   $+8, DX
+	ADDQ   $+8, BX
+	SUBQ   $+1, AX
+	CMPQ   AX, $+1
+	JGE    loop193
+
+done194:
+	VZEROUPPER
+	RET
+
+// func divAVX512(dst []float64, x []float64, y []float64)
+// Requires: AVX, AVX512F
+TEXT ·divAVX512(SB), NOSPLIT, $0-72
+	MOVQ dst_len+8(FP), AX
+	MOVQ dst_base+0(FP), CX
+	MOVQ x_base+24(FP), DX
+	MOVQ y_base+48(FP), BX
+	CMPQ AX, $+32
+	JL   done196
+
+loop195:
+	VMOVUPD (DX), Z5
+	VDIVPD  (BX), Z5, Z5
+	VMOVUPD Z5, (CX)
+	VMOVUPD 64(DX), Z5
+	VDIVPD  64(BX), Z5, Z5
+	VMOVUPD Z5, 64(CX)
+	VMOVUPD 128(DX), Z5
+	VDIVPD  128(BX), Z5, Z5
+	VMOVUPD Z5, 128(CX)
+	VMOVUPD 192(DX), Z5
+	VDIVPD  192(BX), Z5, Z5
+	VMOVUPD Z5, 192(CX)
+	ADDQ    $+256, CX
+	ADDQ    $+256, DX
+	ADDQ    $+256, BX
+	SUBQ    $+32, AX
+	CMPQ    AX, $+32
+	JGE     loop195
+
+done196:
+	CMPQ AX, $+8
+	JL   done198
+
+loop197:
+	VMOVUPD (DX), Z5
+	VDIVPD  (BX), Z5, Z5
+	VMOVUPD Z5, (CX)
+	ADDQ    $+64, CX
+	ADDQ    $+64, DX
+	ADDQ    $+64, BX
+	SUBQ    $+8, AX
+	CMPQ    AX, $+8
+	JGE     loop197
+
+done198:
+	CMPQ AX, $+1
+	JL   done200
+
+loop199:
+	VMOVSD (DX), X5
+	VDIVSD (BX), X5, X5
+	VMOVSD X5, (CX)
+	ADDQ   $+8, CX
+	ADDQ   $+8, DX
+	ADDQ   $+8, BX
+	SUBQ   $+1, AX
+	CMPQ   AX, $+1
+	JGE    loop199
+
+done200:
+	VZEROUPPER
+	RET
+
+// func maxAVX512(dst []float64, x []float64, y []float64)
+// Requires: AVX, AVX512F
+TEXT ·maxAVX512(SB), NOSPLIT, $0-72
+	MOVQ dst_len+8(FP), AX
+	MOVQ dst_base+0(FP), CX
+	MOVQ x_base+24(FP), DX
+	MOVQ y_base+48(FP), BX
+	CMPQ AX, $+32
+	JL   done202
+
+loop201:
+	VMOVUPD (DX), Z5
+	VMAXPD  (BX), Z5, Z5
+	VMOVUPD Z5, (CX)
+	VMOVUPD 64(DX), Z5
+	VMAXPD  64(BX), Z5, Z5
+	VMOVUPD Z5, 64(CX)
+	VMOVUPD 128(DX), Z5
+	VMAXPD  128(BX), Z5, Z5
+	VMOVUPD Z5, 128(CX)
+	VMOVUPD 192(DX), Z5
+	VMAXPD  192(BX), Z5, Z5
+	VMOVUPD Z5, 192(CX)
+	ADDQ    $+256, CX
+	ADDQ    $+256, DX
+	ADDQ    $+256, BX
+	SUBQ    $+32, AX
+	CMPQ    AX, $+32
+	JGE     loop201
+
+done202:
+	CMPQ AX, $+8
+	JL   done204
+
+loop203:
+	VMOVUPD (DX), Z5
+	VMAXPD  (BX), Z5, Z5
+	VMOVUPD Z5, (CX)
+	ADDQ    $+64, CX
+	ADDQ    $+64, DX
+	ADDQ    $+64, BX
+	SUBQ    $+8, AX
+	CMPQ    AX, $+8
+	JGE     loop203
+
+done204:
+	CMPQ AX, $+1
+	JL   done206
+
+loop205:
+	VMOVSD (DX), X5
+	VMAXSD (BX), X5, X5
+	VMOVSD X5, (CX)
+	ADDQ   $+8, CX
+	ADDQ   $+8, DX
+	ADDQ   $+8, BX
+	SUBQ   $+1, AX
+	CMPQ   AX, $+1
+	JGE    loop205
+
+done206:
+	VZEROUPPER
+	RET
+
+// func mulAddAVX512(dst []float64, x []float64, y []float64)
+// Requires: AVX, AVX512F
+TEXT ·mulAddAVX512(SB), NOSPLIT, $0-72
+	MOVQ dst_len+8(FP), AX
+	MOVQ dst_base+0(FP), CX
+	MOVQ x_base+24(FP), DX
+	MOVQ y_base+48(FP), BX
+	CMPQ AX, $+32
+	JL   done208
+
+loop207:
+	VMOVUPD (DX), Z5
+	VMULPD  (BX), Z5, Z5
+	VADDPD  (CX), Z5, Z5
+	VMOVUPD Z5, (CX)
+	VMOVUPD 64(DX), Z5
+	VMULPD  64(BX), Z5, Z5
+	VADDPD  64(CX), Z5, Z5
+	VMOVUPD Z5, 64(CX)
+	VMOVUPD 128(DX), Z5
+	VMULPD  128(BX), Z5, Z5
+	VADDPD  128(CX), Z5, Z5
+	VMOVUPD Z5, 128(CX)
+	VMOVUPD 192(DX), Z5
+	VMULPD  192(BX), Z5, Z5
+	VADDPD  192(CX), Z5, Z5
+	VMOVUPD Z5, 192(CX)
+	ADDQ    $+256, CX
+	ADDQ    $+256, DX
+	ADDQ    $+256, BX
+	SUBQ    $+32, AX
+	CMPQ    AX, $+32
+	JGE     loop207
+
+done208:
+	CMPQ AX, $+8
+	JL   done210
+
+loop209:
+	VMOVUPD (DX), Z5
+	VMULPD  (BX), Z5, Z5
+	VADDPD  (CX), Z5, Z5
+	VMOVUPD Z5, (CX)
+	ADDQ    $+64, CX
+	ADDQ    $+64, DX
+	ADDQ    $+64, BX
+	SUBQ    $+8, AX
+	CMPQ    AX, $+8
+	JGE     loop209
+
+done210:
+	CMPQ AX, $+1
+	JL   done212
+
+loop211:
+	VMOVSD (DX), X5
+	VMULSD (BX), X5, X5
+	VADDSD (CX), X5, X5
+	VMOVSD X5, (CX)
+	ADDQ   $+8, CX
+	ADDQ   $+8, DX
+	ADDQ   $+8, BX
+	SUBQ   $+1, AX
+	CMPQ   AX, $+1
+	JGE    loop211
+
+done212:
+	VZEROUPPER
+	RET
+
+// func affineAVX512(dst []float64, x []float64, scale float64, shift float64)
+// Requires: AVX, AVX512F
+TEXT ·affineAVX512(SB), NOSPLIT, $0-64
+	VBROADCASTSD scale+48(FP), Z14
+	VBROADCASTSD shift+56(FP), Z6
+	MOVQ         dst_len+8(FP), AX
+	MOVQ         dst_base+0(FP), CX
+	MOVQ         x_base+24(FP), DX
+	CMPQ         AX, $+32
+	JL           done214
+
+loop213:
+	VMULPD  (DX), Z14, Z5
+	VADDPD  Z6, Z5, Z5
+	VMOVUPD Z5, (CX)
+	VMULPD  64(DX), Z14, Z5
+	VADDPD  Z6, Z5, Z5
+	VMOVUPD Z5, 64(CX)
+	VMULPD  128(DX), Z14, Z5
+	VADDPD  Z6, Z5, Z5
+	VMOVUPD Z5, 128(CX)
+	VMULPD  192(DX), Z14, Z5
+	VADDPD  Z6, Z5, Z5
+	VMOVUPD Z5, 192(CX)
+	ADDQ    $+256, CX
+	ADDQ    $+256, DX
+	SUBQ    $+32, AX
+	CMPQ    AX, $+32
+	JGE     loop213
+
+done214:
+	CMPQ AX, $+8
+	JL   done216
+
+loop215:
+	VMULPD  (DX), Z14, Z5
+	VADDPD  Z6, Z5, Z5
+	VMOVUPD Z5, (CX)
+	ADDQ    $+64, CX
+	ADDQ    $+64, DX
+	SUBQ    $+8, AX
+	CMPQ    AX, $+8
+	JGE     loop215
+
+done216:
+	CMPQ AX, $+1
+	JL   done218
+
+loop217:
+	VMULSD (DX), X14, X5
+	VADDSD X6, X5, X5
+	VMOVSD X5, (CX)
+	ADDQ   $+8, CX
+	ADDQ   $+8, DX
+	SUBQ   $+1, AX
+	CMPQ   AX, $+1
+	JGE    loop217
+
+done218:
+	VZEROUPPER
+	RET
+
+// func fillAVX512(dst []float64, x float64)
+// Requires: AVX, AVX512F
+TEXT ·fillAVX512(SB), NOSPLIT, $0-32
+	VBROADCASTSD x+24(FP), Z5
+	MOVQ         dst_len+8(FP), AX
+	MOVQ         dst_base+0(FP), CX
+	CMPQ         AX, $+32
+	JL           done220
+
+loop219:
+	VMOVUPD Z5, (CX)
+	VMOVUPD Z5, 64(CX)
+	VMOVUPD Z5, 128(CX)
+	VMOVUPD Z5, 192(CX)
+	ADDQ    $+256, CX
+	SUBQ    $+32, AX
+	CMPQ    AX, $+32
+	JGE     loop219
+
+done220:
+	CMPQ AX, $+8
+	JL   done222
+
+loop221:
+	VMOVUPD Z5, (CX)
+	ADDQ    $+64, CX
+	SUBQ    $+8, AX
+	CMPQ    AX, $+8
+	JGE     loop221
+
+done222:
+	CMPQ AX, $+1
+	JL   done224
+
+loop223:
+	VMOVSD X5, (CX)
+	ADDQ   $+8, CX
+	SUBQ   $+1, AX
+	CMPQ   AX, $+1
+	JGE    loop223
+
+done224:
+	VZEROUPPER
+	RET
+
+// func sumAVX512(x []float64) float64
+// Requires: AVX, AVX512F, SSE2
+TEXT ·sumAVX512(SB), NOSPLIT, $0-32
+	MOVQ   x_len+8(FP), AX
+	MOVQ   x_base+0(FP), CX
+	VXORPD X0, X0, X0
+	VXORPD X1, X1, X1
+	VXORPD X2, X2, X2
+	VXORPD X3, X3, X3
+	VXORPD X4, X4, X4
+	CMPQ   AX, $+32
+	JL     done226
+
+loop225:
+	VADDPD (CX), Z0, Z0
+	VADDPD 64(CX), Z1, Z1
+	VADDPD 128(CX), Z2, Z2
+	VADDPD 192(CX), Z3, Z3
+	ADDQ   $+256, CX
+	SUBQ   $+32, AX
+	CMPQ   AX, $+32
+	JGE    loop225
+
+done226:
+	CMPQ AX, $+8
+	JL   done228
+
+loop227:
+	VADDPD (CX), Z0, Z0
+	ADDQ   $+64, CX
+	SUBQ   $+8, AX
+	CMPQ   AX, $+8
+	JGE    loop227
+
+done228:
+	VADDPD        Z1, Z0, Z0
+	VADDPD        Z3, Z2, Z2
+	VADDPD        Z2, Z0, Z0
+	VEXTRACTF64X4 $0x01, Z0, Y15
+	VADDPD        Y15, Y0, Y0
+	VEXTRACTF128  $0x01, Y0, X15
+	VADDPD        X15, X0, X0
+	VUNPCKHPD     X0, X0, X15
+	VADDSD        X15, X0, X0
+	CMPQ          AX, $+1
+	JL            done230
+
+loop229:
+	VADDSD (CX), X4, X4
+	ADDQ   $+8, CX
+	SUBQ   $+1, AX
+	CMPQ   AX, $+1
+	JGE    loop229
+
+done230:
+	VADDSD X4, X0, X0
+	VZEROUPPER
+	MOVSD  X0, ret+24(FP)
 	RET
 
 // func axpyAVX512(dst []float64, a float64, x []float64)
@@ -2020,9 +3132,9 @@ TEXT ·axpyAVX512(SB), NOSPLIT, $0-56
 	MOVQ         dst_base+0(FP), CX
 	MOVQ         x_base+32(FP), DX
 	CMPQ         AX, $+32
-	JL           done124
+	JL           done232
 
-loop123:
+loop231:
 	VMOVUPD     (CX), Z5
 	VFMADD231PD (DX), Z14, Z5
 	VMOVUPD     Z5, (CX)
@@ -2039,13 +3151,13 @@ loop123:
 	ADDQ        $+256, DX
 	SUBQ        $+32, AX
 	CMPQ        AX, $+32
-	JGE         loop123
+	JGE         loop231
 
-done124:
+done232:
 	CMPQ AX, $+8
-	JL   done126
+	JL   done234
 
-loop125:
+loop233:
 	VMOVUPD     (CX), Z5
 	VFMADD231PD (DX), Z14, Z5
 	VMOVUPD     Z5, (CX)
@@ -2053,13 +3165,13 @@ loop125:
 	ADDQ        $+64, DX
 	SUBQ        $+8, AX
 	CMPQ        AX, $+8
-	JGE         loop125
+	JGE         loop233
 
-done126:
+done234:
 	CMPQ AX, $+1
-	JL   done128
+	JL   done236
 
-loop127:
+loop235:
 	VMOVSD      (CX), X5
 	VFMADD231SD (DX), X14, X5
 	VMOVSD      X5, (CX)
@@ -2067,9 +3179,9 @@ loop127:
 	ADDQ        $+8, DX
 	SUBQ        $+1, AX
 	CMPQ        AX, $+1
-	JGE         loop127
+	JGE         loop235
 
-done128:
+done236:
 	VZEROUPPER
 	RET
 
@@ -2087,9 +3199,9 @@ TEXT ·axpyDotAVX512(SB), NOSPLIT, $0-88
 	VXORPD       X3, X3, X3
 	VXORPD       X4, X4, X4
 	CMPQ         AX, $+32
-	JL           done130
+	JL           done238
 
-loop129:
+loop237:
 	PREFETCHT0  2048(BX)
 	VMOVUPD     (CX), Z5
 	VFMADD231PD (DX), Z14, Z5
@@ -2115,13 +3227,13 @@ loop129:
 	ADDQ        $+256, BX
 	SUBQ        $+32, AX
 	CMPQ        AX, $+32
-	JGE         loop129
+	JGE         loop237
 
-done130:
+done238:
 	CMPQ AX, $+8
-	JL   done132
+	JL   done240
 
-loop131:
+loop239:
 	PREFETCHT0  2048(BX)
 	VMOVUPD     (CX), Z5
 	VFMADD231PD (DX), Z14, Z5
@@ -2132,9 +3244,9 @@ loop131:
 	ADDQ        $+64, BX
 	SUBQ        $+8, AX
 	CMPQ        AX, $+8
-	JGE         loop131
+	JGE         loop239
 
-done132:
+done240:
 	VADDPD        Z1, Z0, Z0
 	VADDPD        Z3, Z2, Z2
 	VADDPD        Z2, Z0, Z0
@@ -2145,9 +3257,9 @@ done132:
 	VUNPCKHPD     X0, X0, X15
 	VADDSD        X15, X0, X0
 	CMPQ          AX, $+1
-	JL            done134
+	JL            done242
 
-loop133:
+loop241:
 	PREFETCHT0  2048(BX)
 	VMOVSD      (CX), X5
 	VFMADD231SD (DX), X14, X5
@@ -2158,9 +3270,9 @@ loop133:
 	ADDQ        $+8, BX
 	SUBQ        $+1, AX
 	CMPQ        AX, $+1
-	JGE         loop133
+	JGE         loop241
 
-done134:
+done242:
 	VADDSD X4, X0, X0
 	VZEROUPPER
 	MOVSD  X0, ret+80(FP)
@@ -2176,9 +3288,9 @@ TEXT ·combineAVX512(SB), NOSPLIT, $0-80
 	SHLQ $0x03, BX
 	LEAQ (BX)(BX*2), SI
 	CMPQ AX, $+64
-	JL   done136
+	JL   done244
 
-loop135:
+loop243:
 	VXORPD X0, X0, X0
 	VXORPD X1, X1, X1
 	VXORPD X2, X2, X2
@@ -2191,9 +3303,9 @@ loop135:
 	MOVQ   weights_base+56(FP), R8
 	MOVQ   weights_len+64(FP), R9
 	CMPQ   R9, $+1
-	JL     done138
+	JL     done246
 
-loop137:
+loop245:
 	VBROADCASTSD (R8), Z14
 	VFMADD231PD  (DI), Z14, Z0
 	VFMADD231PD  64(DI), Z14, Z1
@@ -2207,9 +3319,9 @@ loop137:
 	ADDQ         $+8, R8
 	SUBQ         $+1, R9
 	CMPQ         R9, $+1
-	JGE          loop137
+	JGE          loop245
 
-done138:
+done246:
 	VMOVUPD Z0, (CX)
 	VMOVUPD Z1, 64(CX)
 	VMOVUPD Z2, 128(CX)
@@ -2222,13 +3334,13 @@ done138:
 	ADDQ    $+512, DX
 	SUBQ    $+64, AX
 	CMPQ    AX, $+64
-	JGE     loop135
+	JGE     loop243
 
-done136:
+done244:
 	CMPQ AX, $+56
-	JL   done140
+	JL   done248
 
-loop139:
+loop247:
 	VXORPD X0, X0, X0
 	VXORPD X1, X1, X1
 	VXORPD X2, X2, X2
@@ -2247,9 +3359,9 @@ loop139:
 	MOVQ   weights_base+56(FP), R8
 	MOVQ   weights_len+64(FP), R9
 	CMPQ   R9, $+2
-	JL     done142
+	JL     done250
 
-loop141:
+loop249:
 	VBROADCASTSD (R8), Z14
 	VFMADD231PD  (DI), Z14, Z0
 	VFMADD231PD  64(DI), Z14, Z1
@@ -2270,13 +3382,13 @@ loop141:
 	ADDQ         $+16, R8
 	SUBQ         $+2, R9
 	CMPQ         R9, $+2
-	JGE          loop141
+	JGE          loop249
 
-done142:
+done250:
 	CMPQ R9, $+1
-	JL   done144
+	JL   done252
 
-loop143:
+loop251:
 	VBROADCASTSD (R8), Z14
 	VFMADD231PD  (DI), Z14, Z0
 	VFMADD231PD  64(DI), Z14, Z1
@@ -2289,9 +3401,9 @@ loop143:
 	ADDQ         $+8, R8
 	SUBQ         $+1, R9
 	CMPQ         R9, $+1
-	JGE          loop143
+	JGE          loop251
 
-done144:
+done252:
 	VADDPD  Z7, Z0, Z0
 	VMOVUPD Z0, (CX)
 	VADDPD  Z8, Z1, Z1
@@ -2310,13 +3422,13 @@ done144:
 	ADDQ    $+448, DX
 	SUBQ    $+56, AX
 	CMPQ    AX, $+56
-	JGE     loop139
+	JGE     loop247
 
-done140:
+done248:
 	CMPQ AX, $+48
-	JL   done146
+	JL   done254
 
-loop145:
+loop253:
 	VXORPD X0, X0, X0
 	VXORPD X1, X1, X1
 	VXORPD X2, X2, X2
@@ -2333,9 +3445,9 @@ loop145:
 	MOVQ   weights_base+56(FP), R8
 	MOVQ   weights_len+64(FP), R9
 	CMPQ   R9, $+2
-	JL     done148
+	JL     done256
 
-loop147:
+loop255:
 	VBROADCASTSD (R8), Z14
 	VFMADD231PD  (DI), Z14, Z0
 	VFMADD231PD  64(DI), Z14, Z1
@@ -2354,13 +3466,13 @@ loop147:
 	ADDQ         $+16, R8
 	SUBQ         $+2, R9
 	CMPQ         R9, $+2
-	JGE          loop147
+	JGE          loop255
 
-done148:
+done256:
 	CMPQ R9, $+1
-	JL   done150
+	JL   done258
 
-loop149:
+loop257:
 	VBROADCASTSD (R8), Z14
 	VFMADD231PD  (DI), Z14, Z0
 	VFMADD231PD  64(DI), Z14, Z1
@@ -2372,9 +3484,9 @@ loop149:
 	ADDQ         $+8, R8
 	SUBQ         $+1, R9
 	CMPQ         R9, $+1
-	JGE          loop149
+	JGE          loop257
 
-done150:
+done258:
 	VADDPD  Z6, Z0, Z0
 	VMOVUPD Z0, (CX)
 	VADDPD  Z7, Z1, Z1
@@ -2391,13 +3503,13 @@ done150:
 	ADDQ    $+384, DX
 	SUBQ    $+48, AX
 	CMPQ    AX, $+48
-	JGE     loop145
+	JGE     loop253
 
-done146:
+done254:
 	CMPQ AX, $+40
-	JL   done152
+	JL   done260
 
-loop151:
+loop259:
 	VXORPD X0, X0, X0
 	VXORPD X1, X1, X1
 	VXORPD X2, X2, X2
@@ -2412,9 +3524,9 @@ loop151:
 	MOVQ   weights_base+56(FP), R8
 	MOVQ   weights_len+64(FP), R9
 	CMPQ   R9, $+2
-	JL     done154
+	JL     done262
 
-loop153:
+loop261:
 	VBROADCASTSD (R8), Z14
 	VFMADD231PD  (DI), Z14, Z0
 	VFMADD231PD  64(DI), Z14, Z1
@@ -2431,13 +3543,13 @@ loop153:
 	ADDQ         $+16, R8
 	SUBQ         $+2, R9
 	CMPQ         R9, $+2
-	JGE          loop153
+	JGE          loop261
 
-done154:
+done262:
 	CMPQ R9, $+1
-	JL   done156
+	JL   done264
 
-loop155:
+loop263:
 	VBROADCASTSD (R8), Z14
 	VFMADD231PD  (DI), Z14, Z0
 	VFMADD231PD  64(DI), Z14, Z1
@@ -2448,9 +3560,9 @@ loop155:
 	ADDQ         $+8, R8
 	SUBQ         $+1, R9
 	CMPQ         R9, $+1
-	JGE          loop155
+	JGE          loop263
 
-done156:
+done264:
 	VADDPD  Z5, Z0, Z0
 	VMOVUPD Z0, (CX)
 	VADDPD  Z6, Z1, Z1
@@ -2465,13 +3577,13 @@ done156:
 	ADDQ    $+320, DX
 	SUBQ    $+40, AX
 	CMPQ    AX, $+40
-	JGE     loop151
+	JGE     loop259
 
-done152:
+done260:
 	CMPQ AX, $+32
-	JL   done158
+	JL   done266
 
-loop157:
+loop265:
 	VXORPD X0, X0, X0
 	VXORPD X1, X1, X1
 	VXORPD X2, X2, X2
@@ -2484,9 +3596,9 @@ loop157:
 	MOVQ   weights_base+56(FP), R8
 	MOVQ   weights_len+64(FP), R9
 	CMPQ   R9, $+2
-	JL     done160
+	JL     done268
 
-loop159:
+loop267:
 	VBROADCASTSD (R8), Z14
 	VFMADD231PD  (DI), Z14, Z0
 	VFMADD231PD  64(DI), Z14, Z1
@@ -2501,13 +3613,13 @@ loop159:
 	ADDQ         $+16, R8
 	SUBQ         $+2, R9
 	CMPQ         R9, $+2
-	JGE          loop159
+	JGE          loop267
 
-done160:
+done268:
 	CMPQ R9, $+1
-	JL   done162
+	JL   done270
 
-loop161:
+loop269:
 	VBROADCASTSD (R8), Z14
 	VFMADD231PD  (DI), Z14, Z0
 	VFMADD231PD  64(DI), Z14, Z1
@@ -2517,9 +3629,9 @@ loop161:
 	ADDQ         $+8, R8
 	SUBQ         $+1, R9
 	CMPQ         R9, $+1
-	JGE          loop161
+	JGE          loop269
 
-done162:
+done270:
 	VADDPD  Z4, Z0, Z0
 	VMOVUPD Z0, (CX)
 	VADDPD  Z5, Z1, Z1
@@ -2532,13 +3644,13 @@ done162:
 	ADDQ    $+256, DX
 	SUBQ    $+32, AX
 	CMPQ    AX, $+32
-	JGE     loop157
+	JGE     loop265
 
-done158:
+done266:
 	CMPQ AX, $+24
-	JL   done164
+	JL   done272
 
-loop163:
+loop271:
 	VXORPD X0, X0, X0
 	VXORPD X1, X1, X1
 	VXORPD X2, X2, X2
@@ -2552,9 +3664,9 @@ loop163:
 	MOVQ   weights_base+56(FP), R8
 	MOVQ   weights_len+64(FP), R9
 	CMPQ   R9, $+3
-	JL     done166
+	JL     done274
 
-loop165:
+loop273:
 	VBROADCASTSD (R8), Z14
 	VFMADD231PD  (DI), Z14, Z0
 	VFMADD231PD  64(DI), Z14, Z1
@@ -2571,13 +3683,13 @@ loop165:
 	ADDQ         $+24, R8
 	SUBQ         $+3, R9
 	CMPQ         R9, $+3
-	JGE          loop165
+	JGE          loop273
 
-done166:
+done274:
 	CMPQ R9, $+1
-	JL   done168
+	JL   done276
 
-loop167:
+loop275:
 	VBROADCASTSD (R8), Z14
 	VFMADD231PD  (DI), Z14, Z0
 	VFMADD231PD  64(DI), Z14, Z1
@@ -2586,9 +3698,9 @@ loop167:
 	ADDQ         $+8, R8
 	SUBQ         $+1, R9
 	CMPQ         R9, $+1
-	JGE          loop167
+	JGE          loop275
 
-done168:
+done276:
 	VADDPD  Z3, Z0, Z0
 	VADDPD  Z6, Z0, Z0
 	VMOVUPD Z0, (CX)
@@ -2602,13 +3714,13 @@ done168:
 	ADDQ    $+192, DX
 	SUBQ    $+24, AX
 	CMPQ    AX, $+24
-	JGE     loop163
+	JGE     loop271
 
-done164:
+done272:
 	CMPQ AX, $+16
-	JL   done170
+	JL   done278
 
-loop169:
+loop277:
 	VXORPD X0, X0, X0
 	VXORPD X1, X1, X1
 	VXORPD X2, X2, X2
@@ -2621,9 +3733,9 @@ loop169:
 	MOVQ   weights_base+56(FP), R8
 	MOVQ   weights_len+64(FP), R9
 	CMPQ   R9, $+4
-	JL     done172
+	JL     done280
 
-loop171:
+loop279:
 	VBROADCASTSD (R8), Z14
 	VFMADD231PD  (DI), Z14, Z0
 	VFMADD231PD  64(DI), Z14, Z1
@@ -2640,13 +3752,13 @@ loop171:
 	ADDQ         $+32, R8
 	SUBQ         $+4, R9
 	CMPQ         R9, $+4
-	JGE          loop171
+	JGE          loop279
 
-done172:
+done280:
 	CMPQ R9, $+1
-	JL   done174
+	JL   done282
 
-loop173:
+loop281:
 	VBROADCASTSD (R8), Z14
 	VFMADD231PD  (DI), Z14, Z0
 	VFMADD231PD  64(DI), Z14, Z1
@@ -2654,9 +3766,9 @@ loop173:
 	ADDQ         $+8, R8
 	SUBQ         $+1, R9
 	CMPQ         R9, $+1
-	JGE          loop173
+	JGE          loop281
 
-done174:
+done282:
 	VADDPD  Z2, Z0, Z0
 	VADDPD  Z4, Z0, Z0
 	VADDPD  Z6, Z0, Z0
@@ -2669,13 +3781,13 @@ done174:
 	ADDQ    $+128, DX
 	SUBQ    $+16, AX
 	CMPQ    AX, $+16
-	JGE     loop169
+	JGE     loop277
 
-done170:
+done278:
 	CMPQ AX, $+8
-	JL   done176
+	JL   done284
 
-loop175:
+loop283:
 	VXORPD X0, X0, X0
 	VXORPD X1, X1, X1
 	VXORPD X2, X2, X2
@@ -2684,9 +3796,9 @@ loop175:
 	MOVQ   weights_base+56(FP), R8
 	MOVQ   weights_len+64(FP), R9
 	CMPQ   R9, $+4
-	JL     done178
+	JL     done286
 
-loop177:
+loop285:
 	VBROADCASTSD (R8), Z14
 	VFMADD231PD  (DI), Z14, Z0
 	VBROADCASTSD 8(R8), Z14
@@ -2699,22 +3811,22 @@ loop177:
 	ADDQ         $+32, R8
 	SUBQ         $+4, R9
 	CMPQ         R9, $+4
-	JGE          loop177
+	JGE          loop285
 
-done178:
+done286:
 	CMPQ R9, $+1
-	JL   done180
+	JL   done288
 
-loop179:
+loop287:
 	VBROADCASTSD (R8), Z14
 	VFMADD231PD  (DI), Z14, Z0
 	LEAQ         (DI)(BX*1), DI
 	ADDQ         $+8, R8
 	SUBQ         $+1, R9
 	CMPQ         R9, $+1
-	JGE          loop179
+	JGE          loop287
 
-done180:
+done288:
 	VADDPD  Z1, Z0, Z0
 	VADDPD  Z2, Z0, Z0
 	VADDPD  Z3, Z0, Z0
@@ -2723,9 +3835,9 @@ done180:
 	ADDQ    $+64, DX
 	SUBQ    $+8, AX
 	CMPQ    AX, $+8
-	JGE     loop175
+	JGE     loop283
 
-done176:
+done284:
 	VZEROUPPER
 	RET
 
@@ -2739,9 +3851,9 @@ TEXT ·rankOneAVX512(SB), NOSPLIT, $0-80
 	SHLQ $0x03, BX
 	LEAQ (BX)(BX*2), SI
 	CMPQ AX, $+64
-	JL   done182
+	JL   done290
 
-loop181:
+loop289:
 	VMOVUPD (CX), Z0
 	VMOVUPD 64(CX), Z1
 	VMOVUPD 128(CX), Z2
@@ -2754,9 +3866,9 @@ loop181:
 	MOVQ    weights_base+32(FP), R8
 	MOVQ    weights_len+40(FP), R9
 	CMPQ    R9, $+1
-	JL      done184
+	JL      done292
 
-loop183:
+loop291:
 	VBROADCASTSD (R8), Z14
 	VMOVUPD      (DI), Z15
 	VFMADD231PD  Z0, Z14, Z15
@@ -2786,20 +3898,20 @@ loop183:
 	ADDQ         $+8, R8
 	SUBQ         $+1, R9
 	CMPQ         R9, $+1
-	JGE          loop183
+	JGE          loop291
 
-done184:
+done292:
 	ADDQ $+512, CX
 	ADDQ $+512, DX
 	SUBQ $+64, AX
 	CMPQ AX, $+64
-	JGE  loop181
+	JGE  loop289
 
-done182:
+done290:
 	CMPQ AX, $+56
-	JL   done186
+	JL   done294
 
-loop185:
+loop293:
 	VMOVUPD (CX), Z0
 	VMOVUPD 64(CX), Z1
 	VMOVUPD 128(CX), Z2
@@ -2811,9 +3923,9 @@ loop185:
 	MOVQ    weights_base+32(FP), R8
 	MOVQ    weights_len+40(FP), R9
 	CMPQ    R9, $+1
-	JL      done188
+	JL      done296
 
-loop187:
+loop295:
 	VBROADCASTSD (R8), Z14
 	VMOVUPD      (DI), Z15
 	VFMADD231PD  Z0, Z14, Z15
@@ -2840,20 +3952,20 @@ loop187:
 	ADDQ         $+8, R8
 	SUBQ         $+1, R9
 	CMPQ         R9, $+1
-	JGE          loop187
+	JGE          loop295
 
-done188:
+done296:
 	ADDQ $+448, CX
 	ADDQ $+448, DX
 	SUBQ $+56, AX
 	CMPQ AX, $+56
-	JGE  loop185
+	JGE  loop293
 
-done186:
+done294:
 	CMPQ AX, $+48
-	JL   done190
+	JL   done298
 
-loop189:
+loop297:
 	VMOVUPD (CX), Z0
 	VMOVUPD 64(CX), Z1
 	VMOVUPD 128(CX), Z2
@@ -2864,9 +3976,9 @@ loop189:
 	MOVQ    weights_base+32(FP), R8
 	MOVQ    weights_len+40(FP), R9
 	CMPQ    R9, $+1
-	JL      done192
+	JL      done300
 
-loop191:
+loop299:
 	VBROADCASTSD (R8), Z14
 	VMOVUPD      (DI), Z15
 	VFMADD231PD  Z0, Z14, Z15
@@ -2890,20 +4002,20 @@ loop191:
 	ADDQ         $+8, R8
 	SUBQ         $+1, R9
 	CMPQ         R9, $+1
-	JGE          loop191
+	JGE          loop299
 
-done192:
+done300:
 	ADDQ $+384, CX
 	ADDQ $+384, DX
 	SUBQ $+48, AX
 	CMPQ AX, $+48
-	JGE  loop189
+	JGE  loop297
 
-done190:
+done298:
 	CMPQ AX, $+40
-	JL   done194
+	JL   done302
 
-loop193:
+loop301:
 	VMOVUPD (CX), Z0
 	VMOVUPD 64(CX), Z1
 	VMOVUPD 128(CX), Z2
@@ -2913,9 +4025,9 @@ loop193:
 	MOVQ    weights_base+32(FP), R8
 	MOVQ    weights_len+40(FP), R9
 	CMPQ    R9, $+1
-	JL      done196
+	JL      done304
 
-loop195:
+loop303:
 	VBROADCASTSD (R8), Z14
 	VMOVUPD      (DI), Z15
 	VFMADD231PD  Z0, Z14, Z15
@@ -2936,20 +4048,20 @@ loop195:
 	ADDQ         $+8, R8
 	SUBQ         $+1, R9
 	CMPQ         R9, $+1
-	JGE          loop195
+	JGE          loop303
 
-done196:
+done304:
 	ADDQ $+320, CX
 	ADDQ $+320, DX
 	SUBQ $+40, AX
 	CMPQ AX, $+40
-	JGE  loop193
+	JGE  loop301
 
-done194:
+done302:
 	CMPQ AX, $+32
-	JL   done198
+	JL   done306
 
-loop197:
+loop305:
 	VMOVUPD (CX), Z0
 	VMOVUPD 64(CX), Z1
 	VMOVUPD 128(CX), Z2
@@ -2958,9 +4070,9 @@ loop197:
 	MOVQ    weights_base+32(FP), R8
 	MOVQ    weights_len+40(FP), R9
 	CMPQ    R9, $+2
-	JL      done200
+	JL      done308
 
-loop199:
+loop307:
 	VBROADCASTSD (R8), Z14
 	VMOVUPD      (DI), Z15
 	VFMADD231PD  Z0, Z14, Z15
@@ -2991,13 +4103,13 @@ loop199:
 	ADDQ         $+16, R8
 	SUBQ         $+2, R9
 	CMPQ         R9, $+2
-	JGE          loop199
+	JGE          loop307
 
-done200:
+done308:
 	CMPQ R9, $+1
-	JL   done202
+	JL   done310
 
-loop201:
+loop309:
 	VBROADCASTSD (R8), Z14
 	VMOVUPD      (DI), Z15
 	VFMADD231PD  Z0, Z14, Z15
@@ -3015,20 +4127,20 @@ loop201:
 	ADDQ         $+8, R8
 	SUBQ         $+1, R9
 	CMPQ         R9, $+1
-	JGE          loop201
+	JGE          loop309
 
-done202:
+done310:
 	ADDQ $+256, CX
 	ADDQ $+256, DX
 	SUBQ $+32, AX
 	CMPQ AX, $+32
-	JGE  loop197
+	JGE  loop305
 
-done198:
+done306:
 	CMPQ AX, $+24
-	JL   done204
+	JL   done312
 
-loop203:
+loop311:
 	VMOVUPD (CX), Z0
 	VMOVUPD 64(CX), Z1
 	VMOVUPD 128(CX), Z2
@@ -3036,9 +4148,9 @@ loop203:
 	MOVQ    weights_base+32(FP), R8
 	MOVQ    weights_len+40(FP), R9
 	CMPQ    R9, $+2
-	JL      done206
+	JL      done314
 
-loop205:
+loop313:
 	VBROADCASTSD (R8), Z14
 	VMOVUPD      (DI), Z15
 	VFMADD231PD  Z0, Z14, Z15
@@ -3063,13 +4175,13 @@ loop205:
 	ADDQ         $+16, R8
 	SUBQ         $+2, R9
 	CMPQ         R9, $+2
-	JGE          loop205
+	JGE          loop313
 
-done206:
+done314:
 	CMPQ R9, $+1
-	JL   done208
+	JL   done316
 
-loop207:
+loop315:
 	VBROADCASTSD (R8), Z14
 	VMOVUPD      (DI), Z15
 	VFMADD231PD  Z0, Z14, Z15
@@ -3084,29 +4196,29 @@ loop207:
 	ADDQ         $+8, R8
 	SUBQ         $+1, R9
 	CMPQ         R9, $+1
-	JGE          loop207
+	JGE          loop315
 
-done208:
+done316:
 	ADDQ $+192, CX
 	ADDQ $+192, DX
 	SUBQ $+24, AX
 	CMPQ AX, $+24
-	JGE  loop203
+	JGE  loop311
 
-done204:
+done312:
 	CMPQ AX, $+16
-	JL   done210
+	JL   done318
 
-loop209:
+loop317:
 	VMOVUPD (CX), Z0
 	VMOVUPD 64(CX), Z1
 	MOVQ    DX, DI
 	MOVQ    weights_base+32(FP), R8
 	MOVQ    weights_len+40(FP), R9
 	CMPQ    R9, $+4
-	JL      done212
+	JL      done320
 
-loop211:
+loop319:
 	VBROADCASTSD (R8), Z14
 	VMOVUPD      (DI), Z15
 	VFMADD231PD  Z0, Z14, Z15
@@ -3139,13 +4251,13 @@ loop211:
 	ADDQ         $+32, R8
 	SUBQ         $+4, R9
 	CMPQ         R9, $+4
-	JGE          loop211
+	JGE          loop319
 
-done212:
+done320:
 	CMPQ R9, $+1
-	JL   done214
+	JL   done322
 
-loop213:
+loop321:
 	VBROADCASTSD (R8), Z14
 	VMOVUPD      (DI), Z15
 	VFMADD231PD  Z0, Z14, Z15
@@ -3157,28 +4269,28 @@ loop213:
 	ADDQ         $+8, R8
 	SUBQ         $+1, R9
 	CMPQ         R9, $+1
-	JGE          loop213
+	JGE          loop321
 
-done214:
+done322:
 	ADDQ $+128, CX
 	ADDQ $+128, DX
 	SUBQ $+16, AX
 	CMPQ AX, $+16
-	JGE  loop209
+	JGE  loop317
 
-done210:
+done318:
 	CMPQ AX, $+8
-	JL   done216
+	JL   done324
 
-loop215:
+loop323:
 	VMOVUPD (CX), Z0
 	MOVQ    DX, DI
 	MOVQ    weights_base+32(FP), R8
 	MOVQ    weights_len+40(FP), R9
 	CMPQ    R9, $+4
-	JL      done218
+	JL      done326
 
-loop217:
+loop325:
 	VBROADCASTSD (R8), Z14
 	VMOVUPD      (DI), Z15
 	VFMADD231PD  Z0, Z14, Z15
@@ -3199,13 +4311,13 @@ loop217:
 	ADDQ         $+32, R8
 	SUBQ         $+4, R9
 	CMPQ         R9, $+4
-	JGE          loop217
+	JGE          loop325
 
-done218:
+done326:
 	CMPQ R9, $+1
-	JL   done220
+	JL   done328
 
-loop219:
+loop327:
 	VBROADCASTSD (R8), Z14
 	VMOVUPD      (DI), Z15
 	VFMADD231PD  Z0, Z14, Z15
@@ -3214,16 +4326,16 @@ loop219:
 	ADDQ         $+8, R8
 	SUBQ         $+1, R9
 	CMPQ         R9, $+1
-	JGE          loop219
+	JGE          loop327
 
-done220:
+done328:
 	ADDQ $+64, CX
 	ADDQ $+64, DX
 	SUBQ $+8, AX
 	CMPQ AX, $+8
-	JGE  loop215
+	JGE  loop323
 
-done216:
+done324:
 	VZEROUPPER
 	RET
 
@@ -3239,9 +4351,9 @@ TEXT ·rankOneAtAVX512(SB), NOSPLIT, $0-104
 	SHLQ $0x03, SI
 	LEAQ (SI)(SI*2), SI
 	CMPQ CX, $+64
-	JL   done222
+	JL   done330
 
-loop221:
+loop329:
 	VMOVUPD (DX), Z0
 	VMOVUPD 64(DX), Z1
 	VMOVUPD 128(DX), Z2
@@ -3259,9 +4371,9 @@ loop221:
 	ADDQ    SI, R9
 	MOVQ    weights_len+64(FP), R10
 	CMPQ    R10, $+1
-	JL      done224
+	JL      done332
 
-loop223:
+loop331:
 	MOVLQSX      (DI), SI
 	IMULQ        AX, SI
 	VBROADCASTSD (R8), Z14
@@ -3293,20 +4405,20 @@ loop223:
 	ADDQ         $+8, R8
 	SUBQ         $+1, R10
 	CMPQ         R10, $+1
-	JGE          loop223
+	JGE          loop331
 
-done224:
+done332:
 	ADDQ $+512, DX
 	ADDQ $+512, BX
 	SUBQ $+64, CX
 	CMPQ CX, $+64
-	JGE  loop221
+	JGE  loop329
 
-done222:
+done330:
 	CMPQ CX, $+56
-	JL   done226
+	JL   done334
 
-loop225:
+loop333:
 	VMOVUPD (DX), Z0
 	VMOVUPD 64(DX), Z1
 	VMOVUPD 128(DX), Z2
@@ -3323,9 +4435,9 @@ loop225:
 	ADDQ    SI, R9
 	MOVQ    weights_len+64(FP), R10
 	CMPQ    R10, $+1
-	JL      done228
+	JL      done336
 
-loop227:
+loop335:
 	MOVLQSX      (DI), SI
 	IMULQ        AX, SI
 	VBROADCASTSD (R8), Z14
@@ -3354,20 +4466,20 @@ loop227:
 	ADDQ         $+8, R8
 	SUBQ         $+1, R10
 	CMPQ         R10, $+1
-	JGE          loop227
+	JGE          loop335
 
-done228:
+done336:
 	ADDQ $+448, DX
 	ADDQ $+448, BX
 	SUBQ $+56, CX
 	CMPQ CX, $+56
-	JGE  loop225
+	JGE  loop333
 
-done226:
+done334:
 	CMPQ CX, $+48
-	JL   done230
+	JL   done338
 
-loop229:
+loop337:
 	VMOVUPD (DX), Z0
 	VMOVUPD 64(DX), Z1
 	VMOVUPD 128(DX), Z2
@@ -3383,9 +4495,9 @@ loop229:
 	ADDQ    SI, R9
 	MOVQ    weights_len+64(FP), R10
 	CMPQ    R10, $+1
-	JL      done232
+	JL      done340
 
-loop231:
+loop339:
 	MOVLQSX      (DI), SI
 	IMULQ        AX, SI
 	VBROADCASTSD (R8), Z14
@@ -3411,20 +4523,20 @@ loop231:
 	ADDQ         $+8, R8
 	SUBQ         $+1, R10
 	CMPQ         R10, $+1
-	JGE          loop231
+	JGE          loop339
 
-done232:
+done340:
 	ADDQ $+384, DX
 	ADDQ $+384, BX
 	SUBQ $+48, CX
 	CMPQ CX, $+48
-	JGE  loop229
+	JGE  loop337
 
-done230:
+done338:
 	CMPQ CX, $+40
-	JL   done234
+	JL   done342
 
-loop233:
+loop341:
 	VMOVUPD (DX), Z0
 	VMOVUPD 64(DX), Z1
 	VMOVUPD 128(DX), Z2
@@ -3439,9 +4551,9 @@ loop233:
 	ADDQ    SI, R9
 	MOVQ    weights_len+64(FP), R10
 	CMPQ    R10, $+1
-	JL      done236
+	JL      done344
 
-loop235:
+loop343:
 	MOVLQSX      (DI), SI
 	IMULQ        AX, SI
 	VBROADCASTSD (R8), Z14
@@ -3464,20 +4576,20 @@ loop235:
 	ADDQ         $+8, R8
 	SUBQ         $+1, R10
 	CMPQ         R10, $+1
-	JGE          loop235
+	JGE          loop343
 
-done236:
+done344:
 	ADDQ $+320, DX
 	ADDQ $+320, BX
 	SUBQ $+40, CX
 	CMPQ CX, $+40
-	JGE  loop233
+	JGE  loop341
 
-done234:
+done342:
 	CMPQ CX, $+32
-	JL   done238
+	JL   done346
 
-loop237:
+loop345:
 	VMOVUPD (DX), Z0
 	VMOVUPD 64(DX), Z1
 	VMOVUPD 128(DX), Z2
@@ -3491,9 +4603,9 @@ loop237:
 	ADDQ    SI, R9
 	MOVQ    weights_len+64(FP), R10
 	CMPQ    R10, $+1
-	JL      done240
+	JL      done348
 
-loop239:
+loop347:
 	MOVLQSX      (DI), SI
 	IMULQ        AX, SI
 	VBROADCASTSD (R8), Z14
@@ -3513,20 +4625,20 @@ loop239:
 	ADDQ         $+8, R8
 	SUBQ         $+1, R10
 	CMPQ         R10, $+1
-	JGE          loop239
+	JGE          loop347
 
-done240:
+done348:
 	ADDQ $+256, DX
 	ADDQ $+256, BX
 	SUBQ $+32, CX
 	CMPQ CX, $+32
-	JGE  loop237
+	JGE  loop345
 
-done238:
+done346:
 	CMPQ CX, $+24
-	JL   done242
+	JL   done350
 
-loop241:
+loop349:
 	VMOVUPD (DX), Z0
 	VMOVUPD 64(DX), Z1
 	VMOVUPD 128(DX), Z2
@@ -3539,9 +4651,9 @@ loop241:
 	ADDQ    SI, R9
 	MOVQ    weights_len+64(FP), R10
 	CMPQ    R10, $+1
-	JL      done244
+	JL      done352
 
-loop243:
+loop351:
 	MOVLQSX      (DI), SI
 	IMULQ        AX, SI
 	VBROADCASTSD (R8), Z14
@@ -3558,20 +4670,20 @@ loop243:
 	ADDQ         $+8, R8
 	SUBQ         $+1, R10
 	CMPQ         R10, $+1
-	JGE          loop243
+	JGE          loop351
 
-done244:
+done352:
 	ADDQ $+192, DX
 	ADDQ $+192, BX
 	SUBQ $+24, CX
 	CMPQ CX, $+24
-	JGE  loop241
+	JGE  loop349
 
-done242:
+done350:
 	CMPQ CX, $+16
-	JL   done246
+	JL   done354
 
-loop245:
+loop353:
 	VMOVUPD (DX), Z0
 	VMOVUPD 64(DX), Z1
 	MOVQ    rows_base+32(FP), DI
@@ -3583,9 +4695,9 @@ loop245:
 	ADDQ    SI, R9
 	MOVQ    weights_len+64(FP), R10
 	CMPQ    R10, $+1
-	JL      done248
+	JL      done356
 
-loop247:
+loop355:
 	MOVLQSX      (DI), SI
 	IMULQ        AX, SI
 	VBROADCASTSD (R8), Z14
@@ -3599,20 +4711,20 @@ loop247:
 	ADDQ         $+8, R8
 	SUBQ         $+1, R10
 	CMPQ         R10, $+1
-	JGE          loop247
+	JGE          loop355
 
-done248:
+done356:
 	ADDQ $+128, DX
 	ADDQ $+128, BX
 	SUBQ $+16, CX
 	CMPQ CX, $+16
-	JGE  loop245
+	JGE  loop353
 
-done246:
+done354:
 	CMPQ CX, $+8
-	JL   done250
+	JL   done358
 
-loop249:
+loop357:
 	VMOVUPD (DX), Z0
 	MOVQ    rows_base+32(FP), DI
 	MOVQ    weights_base+56(FP), R8
@@ -3623,9 +4735,9 @@ loop249:
 	ADDQ    SI, R9
 	MOVQ    weights_len+64(FP), R10
 	CMPQ    R10, $+1
-	JL      done252
+	JL      done360
 
-loop251:
+loop359:
 	MOVLQSX      (DI), SI
 	IMULQ        AX, SI
 	VBROADCASTSD (R8), Z14
@@ -3636,16 +4748,16 @@ loop251:
 	ADDQ         $+8, R8
 	SUBQ         $+1, R10
 	CMPQ         R10, $+1
-	JGE          loop251
+	JGE          loop359
 
-done252:
+done360:
 	ADDQ $+64, DX
 	ADDQ $+64, BX
 	SUBQ $+8, CX
 	CMPQ CX, $+8
-	JGE  loop249
+	JGE  loop357
 
-done250:
+done358:
 	VZEROUPPER
 	RET
 
@@ -3659,9 +4771,9 @@ TEXT ·rowDotsAVX512(SB), NOSPLIT, $0-80
 	SHLQ $0x03, BX
 	LEAQ (BX)(BX*2), SI
 	CMPQ DX, $+4
-	JL   done254
+	JL   done362
 
-loop253:
+loop361:
 	VXORPD X0, X0, X0
 	VXORPD X1, X1, X1
 	VXORPD X2, X2, X2
@@ -3670,9 +4782,9 @@ loop253:
 	MOVQ   CX, R8
 	MOVQ   x_len+64(FP), R9
 	CMPQ   R9, $+8
-	JL     done256
+	JL     done364
 
-loop255:
+loop363:
 	VMOVUPD     (DI), Z15
 	VFMADD231PD (R8), Z15, Z0
 	VFMADD231PD (R8)(BX*1), Z15, Z1
@@ -3682,9 +4794,9 @@ loop255:
 	ADDQ        $+64, R8
 	SUBQ        $+8, R9
 	CMPQ        R9, $+8
-	JGE         loop255
+	JGE         loop363
 
-done256:
+done364:
 	LEAQ          (CX)(BX*4), CX
 	VEXTRACTF64X4 $0x01, Z0, Y15
 	VADDPD        Y15, Y0, Y0
@@ -3707,30 +4819,30 @@ done256:
 	ADDQ          $+32, AX
 	SUBQ          $+4, DX
 	CMPQ          DX, $+4
-	JGE           loop253
+	JGE           loop361
 
-done254:
+done362:
 	CMPQ DX, $+1
-	JL   done258
+	JL   done366
 
-loop257:
+loop365:
 	VXORPD X0, X0, X0
 	MOVQ   x_base+56(FP), SI
 	MOVQ   CX, DI
 	MOVQ   x_len+64(FP), R8
 	CMPQ   R8, $+8
-	JL     done260
+	JL     done368
 
-loop259:
+loop367:
 	VMOVUPD     (SI), Z15
 	VFMADD231PD (DI), Z15, Z0
 	ADDQ        $+64, SI
 	ADDQ        $+64, DI
 	SUBQ        $+8, R8
 	CMPQ        R8, $+8
-	JGE         loop259
+	JGE         loop367
 
-done260:
+done368:
 	LEAQ          (CX)(BX*1), CX
 	VEXTRACTF64X4 $0x01, Z0, Y15
 	VADDPD        Y15, Y0, Y0
@@ -3742,9 +4854,9 @@ done260:
 	ADDQ          $+8, AX
 	SUBQ          $+1, DX
 	CMPQ          DX, $+1
-	JGE           loop257
+	JGE           loop365
 
-done258:
+done366:
 	VZEROUPPER
 	RET
 
@@ -3762,16 +4874,16 @@ TEXT ·crossAVX512(SB), NOSPLIT, $0-120
 	SHLQ $0x03, DI
 	LEAQ (DI)(DI*2), R8
 	CMPQ DX, $+3
-	JL   done262
+	JL   done370
 
-loop261:
+loop369:
 	MOVQ AX, R9
 	MOVQ b_base+72(FP), R10
 	MOVQ bRows+104(FP), R11
 	CMPQ R11, $+4
-	JL   done264
+	JL   done372
 
-loop263:
+loop371:
 	VXORPD X0, X0, X0
 	VXORPD X1, X1, X1
 	VXORPD X2, X2, X2
@@ -3786,9 +4898,9 @@ loop263:
 	VXORPD X11, X11, X11
 	MOVQ   width+112(FP), R12
 	CMPQ   R12, $+8
-	JL     done266
+	JL     done374
 
-loop265:
+loop373:
 	VMOVUPD     (CX), Z12
 	VMOVUPD     (CX)(SI*1), Z13
 	VMOVUPD     (CX)(SI*2), Z14
@@ -3812,9 +4924,9 @@ loop265:
 	ADDQ        $+64, R10
 	SUBQ        $+8, R12
 	CMPQ        R12, $+8
-	JGE         loop265
+	JGE         loop373
 
-done266:
+done374:
 	MOVQ          width+112(FP), R12
 	SHLQ          $0x03, R12
 	SUBQ          R12, CX
@@ -3880,9 +4992,9 @@ done266:
 	ADDQ          $+32, R9
 	SUBQ          $+4, R11
 	CMPQ          R11, $+4
-	JGE           loop263
+	JGE           loop371
 
-done264:
+done372:
 	LEAQ (CX)(SI*1), CX
 	LEAQ (AX)(BX*1), AX
 	LEAQ (CX)(SI*1), CX
@@ -3891,20 +5003,20 @@ done264:
 	LEAQ (AX)(BX*1), AX
 	SUBQ $+3, DX
 	CMPQ DX, $+3
-	JGE  loop261
+	JGE  loop369
 
-done262:
+done370:
 	CMPQ DX, $+2
-	JL   done268
+	JL   done376
 
-loop267:
+loop375:
 	MOVQ AX, R9
 	MOVQ b_base+72(FP), R10
 	MOVQ bRows+104(FP), R11
 	CMPQ R11, $+4
-	JL   done270
+	JL   done378
 
-loop269:
+loop377:
 	VXORPD X0, X0, X0
 	VXORPD X1, X1, X1
 	VXORPD X2, X2, X2
@@ -3915,9 +5027,9 @@ loop269:
 	VXORPD X7, X7, X7
 	MOVQ   width+112(FP), R12
 	CMPQ   R12, $+8
-	JL     done272
+	JL     done380
 
-loop271:
+loop379:
 	VMOVUPD     (CX), Z12
 	VMOVUPD     (CX)(SI*1), Z13
 	VMOVUPD     (R10), Z15
@@ -3936,9 +5048,9 @@ loop271:
 	ADDQ        $+64, R10
 	SUBQ        $+8, R12
 	CMPQ        R12, $+8
-	JGE         loop271
+	JGE         loop379
 
-done272:
+done380:
 	MOVQ          width+112(FP), R12
 	SHLQ          $0x03, R12
 	SUBQ          R12, CX
@@ -3985,38 +5097,38 @@ done272:
 	ADDQ          $+32, R9
 	SUBQ          $+4, R11
 	CMPQ          R11, $+4
-	JGE           loop269
+	JGE           loop377
 
-done270:
+done378:
 	LEAQ (CX)(SI*1), CX
 	LEAQ (AX)(BX*1), AX
 	LEAQ (CX)(SI*1), CX
 	LEAQ (AX)(BX*1), AX
 	SUBQ $+2, DX
 	CMPQ DX, $+2
-	JGE  loop267
+	JGE  loop375
 
-done268:
+done376:
 	CMPQ DX, $+1
-	JL   done274
+	JL   done382
 
-loop273:
+loop381:
 	MOVQ AX, R9
 	MOVQ b_base+72(FP), R10
 	MOVQ bRows+104(FP), R11
 	CMPQ R11, $+4
-	JL   done276
+	JL   done384
 
-loop275:
+loop383:
 	VXORPD X0, X0, X0
 	VXORPD X1, X1, X1
 	VXORPD X2, X2, X2
 	VXORPD X3, X3, X3
 	MOVQ   width+112(FP), R12
 	CMPQ   R12, $+8
-	JL     done278
+	JL     done386
 
-loop277:
+loop385:
 	VMOVUPD     (CX), Z12
 	VMOVUPD     (R10), Z15
 	VFMADD231PD Z15, Z12, Z0
@@ -4030,9 +5142,9 @@ loop277:
 	ADDQ        $+64, R10
 	SUBQ        $+8, R12
 	CMPQ        R12, $+8
-	JGE         loop277
+	JGE         loop385
 
-done278:
+done386:
 	MOVQ          width+112(FP), R12
 	SHLQ          $0x03, R12
 	SUBQ          R12, CX
@@ -4060,16 +5172,16 @@ done278:
 	ADDQ          $+32, R9
 	SUBQ          $+4, R11
 	CMPQ          R11, $+4
-	JGE           loop275
+	JGE           loop383
 
-done276:
+done384:
 	LEAQ (CX)(SI*1), CX
 	LEAQ (AX)(BX*1), AX
 	SUBQ $+1, DX
 	CMPQ DX, $+1
-	JGE  loop273
+	JGE  loop381
 
-done274:
+done382:
 	VZEROUPPER
 	RET
 
@@ -4086,9 +5198,9 @@ TEXT ·uniformsAVX512(SB), NOSPLIT, $0-32
 	VMOVUPD      192(AX), Z3
 	MOVQ         dst_len+8(FP), DX
 	CMPQ         DX, $+8
-	JL           done280
+	JL           done388
 
-loop279:
+loop387:
 	VPADDQ  Z3, Z0, Z4
 	VPSRLQ  $0x29, Z4, Z5
 	VPSLLQ  $0x17, Z4, Z4
@@ -4110,9 +5222,9 @@ loop279:
 	ADDQ    $+64, CX
 	SUBQ    $+8, DX
 	CMPQ    DX, $+8
-	JGE     loop279
+	JGE     loop387
 
-done280:
+done388:
 	VMOVUPD Z0, (AX)
 	VMOVUPD Z1, 64(AX)
 	VMOVUPD Z2, 128(AX)
@@ -4137,9 +5249,9 @@ TEXT ·packedAddAVX512(SB), NOSPLIT, $0-56
 	MOVQ         v_len+8(FP), CX
 	MOVQ         v_base+0(FP), DX
 	CMPQ         CX, $+32
-	JL           done282
+	JL           done390
 
-loop281:
+loop389:
 	PREFETCHT0   1024(AX)
 	VPBROADCASTQ (AX), Z7
 	VPSRLVQ      Z10, Z7, Z7
@@ -4162,13 +5274,13 @@ loop281:
 	ADDQ         $+8, AX
 	SUBQ         $+32, CX
 	CMPQ         CX, $+32
-	JGE          loop281
+	JGE          loop389
 
-done282:
+done390:
 	CMPQ CX, $+8
-	JL   done284
+	JL   done392
 
-loop283:
+loop391:
 	PREFETCHT0   1024(AX)
 	MOVWQZX      (AX), BX
 	VPBROADCASTQ BX, Z7
@@ -4180,9 +5292,9 @@ loop283:
 	ADDQ         $+2, AX
 	SUBQ         $+8, CX
 	CMPQ         CX, $+8
-	JGE          loop283
+	JGE          loop391
 
-done284:
+done392:
 	VZEROUPPER
 	RET
 
@@ -4217,9 +5329,9 @@ TEXT ·packedDotAVX512(SB), NOSPLIT, $0-64
 	MOVQ         v_len+8(FP), CX
 	MOVQ         v_base+0(FP), DX
 	CMPQ         CX, $+32
-	JL           done286
+	JL           done394
 
-loop285:
+loop393:
 	PREFETCHT0   1024(AX)
 	VPBROADCASTQ (AX), Z7
 	VPSRLVQ      Z10, Z7, Z7
@@ -4238,13 +5350,13 @@ loop285:
 	ADDQ         $+8, AX
 	SUBQ         $+32, CX
 	CMPQ         CX, $+32
-	JGE          loop285
+	JGE          loop393
 
-done286:
+done394:
 	CMPQ CX, $+8
-	JL   done288
+	JL   done396
 
-loop287:
+loop395:
 	PREFETCHT0   1024(AX)
 	MOVWQZX      (AX), BX
 	VPBROADCASTQ BX, Z7
@@ -4255,9 +5367,9 @@ loop287:
 	ADDQ         $+2, AX
 	SUBQ         $+8, CX
 	CMPQ         CX, $+8
-	JGE          loop287
+	JGE          loop395
 
-done288:
+done396:
 	VADDPD        Z1, Z0, Z0
 	VADDPD        Z3, Z2, Z2
 	VADDPD        Z2, Z0, Z0
@@ -4302,9 +5414,9 @@ TEXT ·packedAddDotAVX512(SB), NOSPLIT, $0-96
 	MOVQ         v_len+8(FP), DX
 	MOVQ         v_base+0(FP), BX
 	CMPQ         DX, $+32
-	JL           done290
+	JL           done398
 
-loop289:
+loop397:
 	PREFETCHT0   1024(CX)
 	VPBROADCASTQ (AX), Z7
 	VPSRLVQ      Z10, Z7, Z7
@@ -4341,13 +5453,13 @@ loop289:
 	ADDQ         $+8, CX
 	SUBQ         $+32, DX
 	CMPQ         DX, $+32
-	JGE          loop289
+	JGE          loop397
 
-done290:
+done398:
 	CMPQ DX, $+8
-	JL   done292
+	JL   done400
 
-loop291:
+loop399:
 	PREFETCHT0   1024(CX)
 	MOVWQZX      (AX), SI
 	VPBROADCASTQ SI, Z7
@@ -4365,9 +5477,9 @@ loop291:
 	ADDQ         $+2, CX
 	SUBQ         $+8, DX
 	CMPQ         DX, $+8
-	JGE          loop291
+	JGE          loop399
 
-done292:
+done400:
 	VADDPD        Z1, Z0, Z0
 	VADDPD        Z3, Z2, Z2
 	VADDPD        Z2, Z0, Z0
@@ -4381,503 +5493,6 @@ done292:
 	MOVSD         X0, ret+88(FP)
 	RET
 
-// func addAVX2(dst []float64, x []float64, y []float64)
-// Requires: AVX
-TEXT ·addAVX2(SB), NOSPLIT, $0-72
-	MOVQ dst_len+8(FP), AX
-	MOVQ dst_base+0(FP), CX
-	MOVQ x_base+24(FP), DX
-	MOVQ y_base+48(FP), BX
-	CMPQ AX, $+16
-	JL   done294
-
-loop293:
-	VMOVUPD (DX), Y5
-	VADDPD  (BX), Y5, Y5
-	VMOVUPD Y5, (CX)
-	VMOVUPD 32(DX), Y5
-	VADDPD  32(BX), Y5, Y5
-	VMOVUPD Y5, 32(CX)
-	VMOVUPD 64(DX), Y5
-	VADDPD  64(BX), Y5, Y5
-	VMOVUPD Y5, 64(CX)
-	VMOVUPD 96(DX), Y5
-	VADDPD  96(BX), Y5, Y5
-	VMOVUPD Y5, 96(CX)
-	ADDQ    $+128, CX
-	ADDQ    $+128, DX
-	ADDQ    $+128, BX
-	SUBQ    $+16, AX
-	CMPQ    AX, $+16
-	JGE     loop293
-
-done294:
-	CMPQ AX, $+4
-	JL   done296
-
-loop295:
-	VMOVUPD (DX), Y5
-	VADDPD  (BX), Y5, Y5
-	VMOVUPD Y5, (CX)
-	ADDQ    $+32, CX
-	ADDQ    $+32, DX
-	ADDQ    $+32, BX
-	SUBQ    $+4, AX
-	CMPQ    AX, $+4
-	JGE     loop295
-
-done296:
-	CMPQ AX, $+1
-	JL   done298
-
-loop297:
-	VMOVSD (DX), X5
-	VADDSD (BX), X5, X5
-	VMOVSD X5, (CX)
-	ADDQ   $+8, CX
-	ADDQ   $+8, DX
-	ADDQ   $+8, BX
-	SUBQ   $+1, AX
-	CMPQ   AX, $+1
-	JGE    loop297
-
-done298:
-	VZEROUPPER
-	RET
-
-// func subAVX2(dst []float64, x []float64, y []float64)
-// Requires: AVX
-TEXT ·subAVX2(SB), NOSPLIT, $0-72
-	MOVQ dst_len+8(FP), AX
-	MOVQ dst_base+0(FP), CX
-	MOVQ x_base+24(FP), DX
-	MOVQ y_base+48(FP), BX
-	CMPQ AX, $+16
-	JL   done300
-
-loop299:
-	VMOVUPD (DX), Y5
-	VSUBPD  (BX), Y5, Y5
-	VMOVUPD Y5, (CX)
-	VMOVUPD 32(DX), Y5
-	VSUBPD  32(BX), Y5, Y5
-	VMOVUPD Y5, 32(CX)
-	VMOVUPD 64(DX), Y5
-	VSUBPD  64(BX), Y5, Y5
-	VMOVUPD Y5, 64(CX)
-	VMOVUPD 96(DX), Y5
-	VSUBPD  96(BX), Y5, Y5
-	VMOVUPD Y5, 96(CX)
-	ADDQ    $+128, CX
-	ADDQ    $+128, DX
-	ADDQ    $+128, BX
-	SUBQ    $+16, AX
-	CMPQ    AX, $+16
-	JGE     loop299
-
-done300:
-	CMPQ AX, $+4
-	JL   done302
-
-loop301:
-	VMOVUPD (DX), Y5
-	VSUBPD  (BX), Y5, Y5
-	VMOVUPD Y5, (CX)
-	ADDQ    $+32, CX
-	ADDQ    $+32, DX
-	ADDQ    $+32, BX
-	SUBQ    $+4, AX
-	CMPQ    AX, $+4
-	JGE     loop301
-
-done302:
-	CMPQ AX, $+1
-	JL   done304
-
-loop303:
-	VMOVSD (DX), X5
-	VSUBSD (BX), X5, X5
-	VMOVSD X5, (CX)
-	ADDQ   $+8, CX
-	ADDQ   $+8, DX
-	ADDQ   $+8, BX
-	SUBQ   $+1, AX
-	CMPQ   AX, $+1
-	JGE    loop303
-
-done304:
-	VZEROUPPER
-	RET
-
-// func mulAVX2(dst []float64, x []float64, y []float64)
-// Requires: AVX
-TEXT ·mulAVX2(SB), NOSPLIT, $0-72
-	MOVQ dst_len+8(FP), AX
-	MOVQ dst_base+0(FP), CX
-	MOVQ x_base+24(FP), DX
-	MOVQ y_base+48(FP), BX
-	CMPQ AX, $+16
-	JL   done306
-
-loop305:
-	VMOVUPD (DX), Y5
-	VMULPD  (BX), Y5, Y5
-	VMOVUPD Y5, (CX)
-	VMOVUPD 32(DX), Y5
-	VMULPD  32(BX), Y5, Y5
-	VMOVUPD Y5, 32(CX)
-	VMOVUPD 64(DX), Y5
-	VMULPD  64(BX), Y5, Y5
-	VMOVUPD Y5, 64(CX)
-	VMOVUPD 96(DX), Y5
-	VMULPD  96(BX), Y5, Y5
-	VMOVUPD Y5, 96(CX)
-	ADDQ    $+128, CX
-	ADDQ    $+128, DX
-	ADDQ    $+128, BX
-	SUBQ    $+16, AX
-	CMPQ    AX, $+16
-	JGE     loop305
-
-done306:
-	CMPQ AX, $+4
-	JL   done308
-
-loop307:
-	VMOVUPD (DX), Y5
-	VMULPD  (BX), Y5, Y5
-	VMOVUPD Y5, (CX)
-	ADDQ    $+32, CX
-	ADDQ    $+32, DX
-	ADDQ    $+32, BX
-	SUBQ    $+4, AX
-	CMPQ    AX, $+4
-	JGE     loop307
-
-done308:
-	CMPQ AX, $+1
-	JL   done310
-
-loop309:
-	VMOVSD (DX), X5
-	VMULSD (BX), X5, X5
-	VMOVSD X5, (CX)
-	ADDQ   $+8, CX
-	ADDQ   $+8, DX
-	ADDQ   $+8, BX
-	SUBQ   $+1, AX
-	CMPQ   AX, $+1
-	JGE    loop309
-
-done310:
-	VZEROUPPER
-	RET
-
-// func divAVX2(dst []float64, x []float64, y []float64)
-// Requires: AVX
-TEXT ·divAVX2(SB), NOSPLIT, $0-72
-	MOVQ dst_len+8(FP), AX
-	MOVQ dst_base+0(FP), CX
-	MOVQ x_base+24(FP), DX
-	MOVQ y_base+48(FP), BX
-	CMPQ AX, $+16
-	JL   done312
-
-loop311:
-	VMOVUPD (DX), Y5
-	VDIVPD  (BX), Y5, Y5
-	VMOVUPD Y5, (CX)
-	VMOVUPD 32(DX), Y5
-	VDIVPD  32(BX), Y5, Y5
-	VMOVUPD Y5, 32(CX)
-	VMOVUPD 64(DX), Y5
-	VDIVPD  64(BX), Y5, Y5
-	VMOVUPD Y5, 64(CX)
-	VMOVUPD 96(DX), Y5
-	VDIVPD  96(BX), Y5, Y5
-	VMOVUPD Y5, 96(CX)
-	ADDQ    $+128, CX
-	ADDQ    $+128, DX
-	ADDQ    $+128, BX
-	SUBQ    $+16, AX
-	CMPQ    AX, $+16
-	JGE     loop311
-
-done312:
-	CMPQ AX, $+4
-	JL   done314
-
-loop313:
-	VMOVUPD (DX), Y5
-	VDIVPD  (BX), Y5, Y5
-	VMOVUPD Y5, (CX)
-	ADDQ    $+32, CX
-	ADDQ    $+32, DX
-	ADDQ    $+32, BX
-	SUBQ    $+4, AX
-	CMPQ    AX, $+4
-	JGE     loop313
-
-done314:
-	CMPQ AX, $+1
-	JL   done316
-
-loop315:
-	VMOVSD (DX), X5
-	VDIVSD (BX), X5, X5
-	VMOVSD X5, (CX)
-	ADDQ   $+8, CX
-	ADDQ   $+8, DX
-	ADDQ   $+8, BX
-	SUBQ   $+1, AX
-	CMPQ   AX, $+1
-	JGE    loop315
-
-done316:
-	VZEROUPPER
-	RET
-
-// func maxAVX2(dst []float64, x []float64, y []float64)
-// Requires: AVX
-TEXT ·maxAVX2(SB), NOSPLIT, $0-72
-	MOVQ dst_len+8(FP), AX
-	MOVQ dst_base+0(FP), CX
-	MOVQ x_base+24(FP), DX
-	MOVQ y_base+48(FP), BX
-	CMPQ AX, $+16
-	JL   done318
-
-loop317:
-	VMOVUPD (DX), Y5
-	VMAXPD  (BX), Y5, Y5
-	VMOVUPD Y5, (CX)
-	VMOVUPD 32(DX), Y5
-	VMAXPD  32(BX), Y5, Y5
-	VMOVUPD Y5, 32(CX)
-	VMOVUPD 64(DX), Y5
-	VMAXPD  64(BX), Y5, Y5
-	VMOVUPD Y5, 64(CX)
-	VMOVUPD 96(DX), Y5
-	VMAXPD  96(BX), Y5, Y5
-	VMOVUPD Y5, 96(CX)
-	ADDQ    $+128, CX
-	ADDQ    $+128, DX
-	ADDQ    $+128, BX
-	SUBQ    $+16, AX
-	CMPQ    AX, $+16
-	JGE     loop317
-
-done318:
-	CMPQ AX, $+4
-	JL   done320
-
-loop319:
-	VMOVUPD (DX), Y5
-	VMAXPD  (BX), Y5, Y5
-	VMOVUPD Y5, (CX)
-	ADDQ    $+32, CX
-	ADDQ    $+32, DX
-	ADDQ    $+32, BX
-	SUBQ    $+4, AX
-	CMPQ    AX, $+4
-	JGE     loop319
-
-done320:
-	CMPQ AX, $+1
-	JL   done322
-
-loop321:
-	VMOVSD (DX), X5
-	VMAXSD (BX), X5, X5
-	VMOVSD X5, (CX)
-	ADDQ   $+8, CX
-	ADDQ   $+8, DX
-	ADDQ   $+8, BX
-	SUBQ   $+1, AX
-	CMPQ   AX, $+1
-	JGE    loop321
-
-done322:
-	VZEROUPPER
-	RET
-
-// func mulAddAVX2(dst []float64, x []float64, y []float64)
-// Requires: AVX
-TEXT ·mulAddAVX2(SB), NOSPLIT, $0-72
-	MOVQ dst_len+8(FP), AX
-	MOVQ dst_base+0(FP), CX
-	MOVQ x_base+24(FP), DX
-	MOVQ y_base+48(FP), BX
-	CMPQ AX, $+16
-	JL   done324
-
-loop323:
-	VMOVUPD (DX), Y5
-	VMULPD  (BX), Y5, Y5
-	VADDPD  (CX), Y5, Y5
-	VMOVUPD Y5, (CX)
-	VMOVUPD 32(DX), Y5
-	VMULPD  32(BX), Y5, Y5
-	VADDPD  32(CX), Y5, Y5
-	VMOVUPD Y5, 32(CX)
-	VMOVUPD 64(DX), Y5
-	VMULPD  64(BX), Y5, Y5
-	VADDPD  64(CX), Y5, Y5
-	VMOVUPD Y5, 64(CX)
-	VMOVUPD 96(DX), Y5
-	VMULPD  96(BX), Y5, Y5
-	VADDPD  96(CX), Y5, Y5
-	VMOVUPD Y5, 96(CX)
-	ADDQ    $+128, CX
-	ADDQ    $+128, DX
-	ADDQ    $+128, BX
-	SUBQ    $+16, AX
-	CMPQ    AX, $+16
-	JGE     loop323
-
-done324:
-	CMPQ AX, $+4
-	JL   done326
-
-loop325:
-	VMOVUPD (DX), Y5
-	VMULPD  (BX), Y5, Y5
-	VADDPD  (CX), Y5, Y5
-	VMOVUPD Y5, (CX)
-	ADDQ    $+32, CX
-	ADDQ    $+32, DX
-	ADDQ    $+32, BX
-	SUBQ    $+4, AX
-	CMPQ    AX, $+4
-	JGE     loop325
-
-done326:
-	CMPQ AX, $+1
-	JL   done328
-
-loop327:
-	VMOVSD (DX), X5
-	VMULSD (BX), X5, X5
-	VADDSD (CX), X5, X5
-	VMOVSD X5, (CX)
-	ADDQ   $+8, CX
-	ADDQ   $+8, DX
-	ADDQ   $+8, BX
-	SUBQ   $+1, AX
-	CMPQ   AX, $+1
-	JGE    loop327
-
-done328:
-	VZEROUPPER
-	RET
-
-// func affineAVX2(dst []float64, x []float64, scale float64, shift float64)
-// Requires: AVX
-TEXT ·affineAVX2(SB), NOSPLIT, $0-64
-	VBROADCASTSD scale+48(FP), Y14
-	VBROADCASTSD shift+56(FP), Y6
-	MOVQ         dst_len+8(FP), AX
-	MOVQ         dst_base+0(FP), CX
-	MOVQ         x_base+24(FP), DX
-	CMPQ         AX, $+16
-	JL           done330
-
-loop329:
-	VMULPD  (DX), Y14, Y5
-	VADDPD  Y6, Y5, Y5
-	VMOVUPD Y5, (CX)
-	VMULPD  32(DX), Y14, Y5
-	VADDPD  Y6, Y5, Y5
-	VMOVUPD Y5, 32(CX)
-	VMULPD  64(DX), Y14, Y5
-	VADDPD  Y6, Y5, Y5
-	VMOVUPD Y5, 64(CX)
-	VMULPD  96(DX), Y14, Y5
-	VADDPD  Y6, Y5, Y5
-	VMOVUPD Y5, 96(CX)
-	ADDQ    $+128, CX
-	ADDQ    $+128, DX
-	SUBQ    $+16, AX
-	CMPQ    AX, $+16
-	JGE     loop329
-
-done330:
-	CMPQ AX, $+4
-	JL   done332
-
-loop331:
-	VMULPD  (DX), Y14, Y5
-	VADDPD  Y6, Y5, Y5
-	VMOVUPD Y5, (CX)
-	ADDQ    $+32, CX
-	ADDQ    $+32, DX
-	SUBQ    $+4, AX
-	CMPQ    AX, $+4
-	JGE     loop331
-
-done332:
-	CMPQ AX, $+1
-	JL   done334
-
-loop333:
-	VMULSD (DX), X14, X5
-	VADDSD X6, X5, X5
-	VMOVSD X5, (CX)
-	ADDQ   $+8, CX
-	ADDQ   $+8, DX
-	SUBQ   $+1, AX
-	CMPQ   AX, $+1
-	JGE    loop333
-
-done334:
-	VZEROUPPER
-	RET
-
-// func fillAVX2(dst []float64, x float64)
-// Requires: AVX
-TEXT ·fillAVX2(SB), NOSPLIT, $0-32
-	VBROADCASTSD x+24(FP), Y5
-	MOVQ         dst_len+8(FP), AX
-	MOVQ         dst_base+0(FP), CX
-	CMPQ         AX, $+16
-	JL           done336
-
-loop335:
-	VMOVUPD Y5, (CX)
-	VMOVUPD Y5, 32(CX)
-	VMOVUPD Y5, 64(CX)
-	VMOVUPD Y5, 96(CX)
-	ADDQ    $+128, CX
-	SUBQ    $+16, AX
-	CMPQ    AX, $+16
-	JGE     loop335
-
-done336:
-	CMPQ AX, $+4
-	JL   done338
-
-loop337:
-	VMOVUPD Y5, (CX)
-	ADDQ    $+32, CX
-	SUBQ    $+4, AX
-	CMPQ    AX, $+4
-	JGE     loop337
-
-done338:
-	CMPQ AX, $+1
-	JL   done340
-
-loop339:
-	VMOVSD X5, (CX)
-	ADDQ   $+8, CX
-	SUBQ   $+1, AX
-	CMPQ   AX, $+1
-	JGE    loop339
-
-done340:
-	VZEROUPPER
-	RET
-
 // func sqrtAVX2(dst []float64, x []float64)
 // Requires: AVX
 TEXT ·sqrtAVX2(SB), NOSPLIT, $0-48
@@ -4885,9 +5500,9 @@ TEXT ·sqrtAVX2(SB), NOSPLIT, $0-48
 	MOVQ dst_base+0(FP), CX
 	MOVQ x_base+24(FP), DX
 	CMPQ AX, $+16
-	JL   done342
+	JL   done402
 
-loop341:
+loop401:
 	VMOVUPD (DX), Y5
 	VSQRTPD Y5, Y5
 	VMOVUPD Y5, (CX)
@@ -4904,13 +5519,13 @@ loop341:
 	ADDQ    $+128, DX
 	SUBQ    $+16, AX
 	CMPQ    AX, $+16
-	JGE     loop341
+	JGE     loop401
 
-done342:
+done402:
 	CMPQ AX, $+4
-	JL   done344
+	JL   done404
 
-loop343:
+loop403:
 	VMOVUPD (DX), Y5
 	VSQRTPD Y5, Y5
 	VMOVUPD Y5, (CX)
@@ -4918,13 +5533,13 @@ loop343:
 	ADDQ    $+32, DX
 	SUBQ    $+4, AX
 	CMPQ    AX, $+4
-	JGE     loop343
+	JGE     loop403
 
-done344:
+done404:
 	CMPQ AX, $+1
-	JL   done346
+	JL   done406
 
-loop345:
+loop405:
 	VMOVSD  (DX), X5
 	VSQRTSD X5, X5, X5
 	VMOVSD  X5, (CX)
@@ -4932,68 +5547,10 @@ loop345:
 	ADDQ    $+8, DX
 	SUBQ    $+1, AX
 	CMPQ    AX, $+1
-	JGE     loop345
+	JGE     loop405
 
-done346:
+done406:
 	VZEROUPPER
-	RET
-
-// func sumAVX2(x []float64) float64
-// Requires: AVX, SSE2
-TEXT ·sumAVX2(SB), NOSPLIT, $0-32
-	MOVQ   x_len+8(FP), AX
-	MOVQ   x_base+0(FP), CX
-	VXORPD X0, X0, X0
-	VXORPD X1, X1, X1
-	VXORPD X2, X2, X2
-	VXORPD X3, X3, X3
-	VXORPD X4, X4, X4
-	CMPQ   AX, $+16
-	JL     done348
-
-loop347:
-	VADDPD (CX), Y0, Y0
-	VADDPD 32(CX), Y1, Y1
-	VADDPD 64(CX), Y2, Y2
-	VADDPD 96(CX), Y3, Y3
-	ADDQ   $+128, CX
-	SUBQ   $+16, AX
-	CMPQ   AX, $+16
-	JGE    loop347
-
-done348:
-	CMPQ AX, $+4
-	JL   done350
-
-loop349:
-	VADDPD (CX), Y0, Y0
-	ADDQ   $+32, CX
-	SUBQ   $+4, AX
-	CMPQ   AX, $+4
-	JGE    loop349
-
-done350:
-	VADDPD       Y1, Y0, Y0
-	VADDPD       Y3, Y2, Y2
-	VADDPD       Y2, Y0, Y0
-	VEXTRACTF128 $0x01, Y0, X15
-	VADDPD       X15, X0, X0
-	VUNPCKHPD    X0, X0, X15
-	VADDSD       X15, X0, X0
-	CMPQ         AX, $+1
-	JL           done352
-
-loop351:
-	VADDSD (CX), X4, X4
-	ADDQ   $+8, CX
-	SUBQ   $+1, AX
-	CMPQ   AX, $+1
-	JGE    loop351
-
-done352:
-	VADDSD X4, X0, X0
-	VZEROUPPER
-	MOVSD  X0, ret+24(FP)
 	RET
 
 // func expAVX2(dst []float64, x []float64)
@@ -5003,9 +5560,9 @@ TEXT ·expAVX2(SB), NOSPLIT, $0-48
 	MOVQ x_base+24(FP), CX
 	MOVQ dst_base+0(FP), DX
 	CMPQ AX, $+16
-	JL   done354
+	JL   done408
 
-loop353:
+loop407:
 	VMOVUPD      (CX), Y0
 	VMOVUPD      32(CX), Y1
 	VMOVUPD      64(CX), Y2
@@ -5135,13 +5692,13 @@ loop353:
 	ADDQ         $+128, CX
 	SUBQ         $+16, AX
 	CMPQ         AX, $+16
-	JGE          loop353
+	JGE          loop407
 
-done354:
+done408:
 	CMPQ AX, $+4
-	JL   done356
+	JL   done410
 
-loop355:
+loop409:
 	VMOVUPD      (CX), Y0
 	VBROADCASTSD x4086300000000000<>+0(SB), Y15
 	VMINPD       Y0, Y15, Y0
@@ -5190,11 +5747,11 @@ loop355:
 	ADDQ         $+32, CX
 	SUBQ         $+4, AX
 	CMPQ         AX, $+4
-	JGE          loop355
+	JGE          loop409
 
-done356:
+done410:
 	TESTQ        AX, AX
-	JZ           done357
+	JZ           done411
 	MOVQ         AX, BX
 	SHRQ         $0x01, BX
 	VBROADCASTSD (CX), Y0
@@ -5249,7 +5806,7 @@ done356:
 	VMOVHPD      X1, (DX)(BX*8)
 	VMOVSD       X15, -8(DX)(AX*8)
 
-done357:
+done411:
 	VZEROUPPER
 	RET
 
@@ -5271,6 +5828,128 @@ GLOBL x3fe62e42fefa39ef<>(SB), RODATA|NOPTR, $8
 DATA x3c7abc9e3b39803f<>+0(SB)/8, $0x3c7abc9e3b39803f
 GLOBL x3c7abc9e3b39803f<>(SB), RODATA|NOPTR, $8
 
+// func expAVX512(dst []float64, x []float64)
+// Requires: AVX, AVX512F
+TEXT ·expAVX512(SB), NOSPLIT, $0-48
+	VBROADCASTSD x4086300000000000<>+0(SB), Z12
+	VBROADCASTSD xc087500000000000<>+0(SB), Z13
+	VBROADCASTSD x3ff71547652b82fe<>+0(SB), Z14
+	VBROADCASTSD x43300000000007fe<>+0(SB), Z15
+	VBROADCASTSD x3fe62e42fefa39ef<>+0(SB), Z16
+	VBROADCASTSD x3c7abc9e3b39803f<>+0(SB), Z17
+	VBROADCASTSD x3ff0000000000000<>+0(SB), Z18
+	VBROADCASTSD x3ff0000000000000<>+0(SB), Z19
+	VBROADCASTSD x3fe0000000000001<>+0(SB), Z20
+	VBROADCASTSD x3fc5555555555556<>+0(SB), Z21
+	VBROADCASTSD x3fa5555555553d68<>+0(SB), Z22
+	VBROADCASTSD x3f811111111109b5<>+0(SB), Z23
+	VBROADCASTSD x3f56c16c17889ef1<>+0(SB), Z24
+	VBROADCASTSD x3f2a01a01a7c2efe<>+0(SB), Z25
+	VBROADCASTSD x3efa019b9149a41c<>+0(SB), Z26
+	VBROADCASTSD x3ec71de0db2f6b19<>+0(SB), Z27
+	VBROADCASTSD x3e928917c89a43a7<>+0(SB), Z28
+	VBROADCASTSD x3e5af389ecfc4b9c<>+0(SB), Z29
+	MOVQ         dst_len+8(FP), AX
+	MOVQ         dst_base+0(FP), CX
+	MOVQ         x_base+24(FP), DX
+	CMPQ         AX, $+32
+	JL           done413
+
+loop412:
+	VMINPD       (DX), Z12, Z0
+	VMOVAPD      Z15, Z4
+	VMOVAPD      Z29, Z8
+	VMINPD       64(DX), Z12, Z1
+	VMOVAPD      Z15, Z5
+	VMOVAPD      Z29, Z9
+	VMINPD       128(DX), Z12, Z2
+	VMOVAPD      Z15, Z6
+	VMOVAPD      Z29, Z10
+	VMINPD       192(DX), Z12, Z3
+	VMOVAPD      Z15, Z7
+	VMOVAPD      Z29, Z11
+	VMAXPD       Z0, Z13, Z0
+	VMAXPD       Z1, Z13, Z1
+	VMAXPD       Z2, Z13, Z2
+	VMAXPD       Z3, Z13, Z3
+	VFMADD231PD  Z14, Z0, Z4
+	VFMADD231PD  Z14, Z1, Z5
+	VFMADD231PD  Z14, Z2, Z6
+	VFMADD231PD  Z14, Z3, Z7
+	VSUBPD       Z15, Z4, Z4
+	VSUBPD       Z15, Z5, Z5
+	VSUBPD       Z15, Z6, Z6
+	VSUBPD       Z15, Z7, Z7
+	VFNMADD231PD Z16, Z4, Z0
+	VFNMADD231PD Z16, Z5, Z1
+	VFNMADD231PD Z16, Z6, Z2
+	VFNMADD231PD Z16, Z7, Z3
+	VFNMADD231PD Z17, Z4, Z0
+	VFNMADD231PD Z17, Z5, Z1
+	VFNMADD231PD Z17, Z6, Z2
+	VFNMADD231PD Z17, Z7, Z3
+	VFMADD213PD  Z28, Z0, Z8
+	VFMADD213PD  Z28, Z1, Z9
+	VFMADD213PD  Z28, Z2, Z10
+	VFMADD213PD  Z28, Z3, Z11
+	VFMADD213PD  Z27, Z0, Z8
+	VFMADD213PD  Z27, Z1, Z9
+	VFMADD213PD  Z27, Z2, Z10
+	VFMADD213PD  Z27, Z3, Z11
+	VFMADD213PD  Z26, Z0, Z8
+	VFMADD213PD  Z26, Z1, Z9
+	VFMADD213PD  Z26, Z2, Z10
+	VFMADD213PD  Z26, Z3, Z11
+	VFMADD213PD  Z25, Z0, Z8
+	VFMADD213PD  Z25, Z1, Z9
+	VFMADD213PD  Z25, Z2, Z10
+	VFMADD213PD  Z25, Z3, Z11
+	VFMADD213PD  Z24, Z0, Z8
+	VFMADD213PD  Z24, Z1, Z9
+	VFMADD213PD  Z24, Z2, Z10
+	VFMADD213PD  Z24, Z3, Z11
+	VFMADD213PD  Z23, Z0, Z8
+	VFMADD213PD  Z23, Z1, Z9
+	VFMADD213PD  Z23, Z2, Z10
+	VFMADD213PD  Z23, Z3, Z11
+	VFMADD213PD  Z22, Z0, Z8
+	VFMADD213PD  Z22, Z1, Z9
+	VFMADD213PD  Z22, Z2, Z10
+	VFMADD213PD  Z22, Z3, Z11
+	VFMADD213PD  Z21, Z0, Z8
+	VFMADD213PD  Z21, Z1, Z9
+	VFMADD213PD  Z21, Z2, Z10
+	VFMADD213PD  Z21, Z3, Z11
+	VFMADD213PD  Z20, Z0, Z8
+	VFMADD213PD  Z20, Z1, Z9
+	VFMADD213PD  Z20, Z2, Z10
+	VFMADD213PD  Z20, Z3, Z11
+	VFMADD213PD  Z19, Z0, Z8
+	VFMADD213PD  Z19, Z1, Z9
+	VFMADD213PD  Z19, Z2, Z10
+	VFMADD213PD  Z19, Z3, Z11
+	VFMADD213PD  Z18, Z0, Z8
+	VFMADD213PD  Z18, Z1, Z9
+	VFMADD213PD  Z18, Z2, Z10
+	VFMADD213PD  Z18, Z3, Z11
+	VSCALEFPD    Z4, Z8, Z8
+	VSCALEFPD    Z5, Z9, Z9
+	VSCALEFPD    Z6, Z10, Z10
+	VSCALEFPD    Z7, Z11, Z11
+	VMOVUPD      Z8, (CX)
+	VMOVUPD      Z9, 64(CX)
+	VMOVUPD      Z10, 128(CX)
+	VMOVUPD      Z11, 192(CX)
+	ADDQ         $+256, CX
+	ADDQ         $+256, DX
+	SUBQ         $+32, AX
+	CMPQ         AX, $+32
+	JGE          loop412
+
+done413:
+	VZEROUPPER
+	RET
+
 // func logAVX2(dst []float64, x []float64)
 // Requires: AVX, AVX2, FMA3
 TEXT ·logAVX2(SB), NOSPLIT, $0-48
@@ -5278,9 +5957,9 @@ TEXT ·logAVX2(SB), NOSPLIT, $0-48
 	MOVQ x_base+24(FP), CX
 	MOVQ dst_base+0(FP), DX
 	CMPQ AX, $+12
-	JL   done359
+	JL   done415
 
-loop358:
+loop414:
 	VMOVUPD      (CX), Y0
 	VMOVUPD      32(CX), Y1
 	VMOVUPD      64(CX), Y2
@@ -5411,13 +6090,13 @@ loop358:
 	ADDQ         $+96, CX
 	SUBQ         $+12, AX
 	CMPQ         AX, $+12
-	JGE          loop358
+	JGE          loop414
 
-done359:
+done415:
 	CMPQ AX, $+4
-	JL   done361
+	JL   done417
 
-loop360:
+loop416:
 	VMOVUPD      (CX), Y0
 	VBROADCASTSD x0010000000000000<>+0(SB), Y15
 	VCMPPD       $0x11, Y15, Y0, Y4
@@ -5478,11 +6157,11 @@ loop360:
 	ADDQ         $+32, CX
 	SUBQ         $+4, AX
 	CMPQ         AX, $+4
-	JGE          loop360
+	JGE          loop416
 
-done361:
+done417:
 	TESTQ        AX, AX
-	JZ           done362
+	JZ           done418
 	MOVQ         AX, BX
 	SHRQ         $0x01, BX
 	VBROADCASTSD (CX), Y0
@@ -5549,7 +6228,7 @@ done361:
 	VMOVHPD      X0, (DX)(BX*8)
 	VMOVSD       X15, -8(DX)(AX*8)
 
-done362:
+done418:
 	VZEROUPPER
 	RET
 
@@ -5593,9 +6272,9 @@ TEXT ·log1pAVX2(SB), NOSPLIT, $0-48
 	MOVQ x_base+24(FP), CX
 	MOVQ dst_base+0(FP), DX
 	CMPQ AX, $+8
-	JL   done364
+	JL   done420
 
-loop363:
+loop419:
 	VMOVUPD      (CX), Y0
 	VMOVUPD      32(CX), Y1
 	VBROADCASTSD x3ff0000000000000<>+0(SB), Y15
@@ -5698,13 +6377,13 @@ loop363:
 	ADDQ         $+64, CX
 	SUBQ         $+8, AX
 	CMPQ         AX, $+8
-	JGE          loop363
+	JGE          loop419
 
-done364:
+done420:
 	CMPQ AX, $+4
-	JL   done366
+	JL   done422
 
-loop365:
+loop421:
 	VMOVUPD      (CX), Y0
 	VBROADCASTSD x3ff0000000000000<>+0(SB), Y15
 	VADDPD       Y15, Y0, Y1
@@ -5769,11 +6448,11 @@ loop365:
 	ADDQ         $+32, CX
 	SUBQ         $+4, AX
 	CMPQ         AX, $+4
-	JGE          loop365
+	JGE          loop421
 
-done366:
+done422:
 	TESTQ        AX, AX
-	JZ           done367
+	JZ           done423
 	MOVQ         AX, BX
 	SHRQ         $0x01, BX
 	VBROADCASTSD (CX), Y0
@@ -5844,7 +6523,7 @@ done366:
 	VMOVHPD      X5, (DX)(BX*8)
 	VMOVSD       X15, -8(DX)(AX*8)
 
-done367:
+done423:
 	VZEROUPPER
 	RET
 
@@ -5859,9 +6538,9 @@ TEXT ·softplusAVX2(SB), NOSPLIT, $0-72
 	MOVQ value_base+0(FP), DX
 	MOVQ slope_base+24(FP), BX
 	CMPQ AX, $+12
-	JL   done369
+	JL   done425
 
-loop368:
+loop424:
 	VMOVUPD      (CX), Y0
 	VMOVUPD      32(CX), Y1
 	VMOVUPD      64(CX), Y2
@@ -6043,13 +6722,13 @@ loop368:
 	ADDQ         $+96, CX
 	SUBQ         $+12, AX
 	CMPQ         AX, $+12
-	JGE          loop368
+	JGE          loop424
 
-done369:
+done425:
 	CMPQ AX, $+4
-	JL   done371
+	JL   done427
 
-loop370:
+loop426:
 	VMOVUPD      (CX), Y0
 	VBROADCASTSD x8000000000000000<>+0(SB), Y15
 	VORPD        Y15, Y0, Y4
@@ -6133,11 +6812,11 @@ loop370:
 	ADDQ         $+32, CX
 	SUBQ         $+4, AX
 	CMPQ         AX, $+4
-	JGE          loop370
+	JGE          loop426
 
-done371:
+done427:
 	TESTQ        AX, AX
-	JZ           done372
+	JZ           done428
 	MOVQ         AX, SI
 	SHRQ         $0x01, SI
 	VBROADCASTSD (CX), Y0
@@ -6229,7 +6908,7 @@ done371:
 	VMOVHPD      X3, (BX)(SI*8)
 	VMOVSD       X15, -8(BX)(AX*8)
 
-done372:
+done428:
 	VZEROUPPER
 	RET
 
@@ -6242,9 +6921,9 @@ TEXT ·polarAVX2(SB), NOSPLIT, $0-48
 	MOVQ         logs_base+0(FP), CX
 	MOVQ         tangents_base+24(FP), DX
 	CMPQ         AX, $+16
-	JL           done374
+	JL           done430
 
-loop373:
+loop429:
 	VMOVUPD      (DX), Y1
 	VMULPD       Y1, Y1, Y4
 	VSUBPD       Y4, Y13, Y0
@@ -6317,13 +6996,13 @@ loop373:
 	ADDQ         $+128, DX
 	SUBQ         $+16, AX
 	CMPQ         AX, $+16
-	JGE          loop373
+	JGE          loop429
 
-done374:
+done430:
 	CMPQ AX, $+4
-	JL   done376
+	JL   done432
 
-loop375:
+loop431:
 	VMOVUPD      (DX), Y1
 	VMULPD       Y1, Y1, Y4
 	VSUBPD       Y4, Y13, Y0
@@ -6345,13 +7024,13 @@ loop375:
 	ADDQ         $+32, DX
 	SUBQ         $+4, AX
 	CMPQ         AX, $+4
-	JGE          loop375
+	JGE          loop431
 
-done376:
+done432:
 	CMPQ AX, $+1
-	JL   done378
+	JL   done434
 
-loop377:
+loop433:
 	VMOVSD       (DX), X1
 	VMULSD       X1, X1, X4
 	VSUBSD       X4, X13, X0
@@ -6373,9 +7052,9 @@ loop377:
 	ADDQ         $+8, DX
 	SUBQ         $+1, AX
 	CMPQ         AX, $+1
-	JGE          loop377
+	JGE          loop433
 
-done378:
+done434:
 	VZEROUPPER
 	RET
 
@@ -6390,9 +7069,9 @@ TEXT ·tangentsAVX2(SB), NOSPLIT, $0-32
 	MOVQ x_base+0(FP), DX
 	MOVQ x_base+0(FP), BX
 	CMPQ CX, $+8
-	JL   done380
+	JL   done436
 
-loop379:
+loop435:
 	VMOVUPD      (DX), Y0
 	VMOVUPD      32(DX), Y1
 	VBROADCASTSD x3ff0000000000000<>+0(SB), Y15
@@ -6440,13 +7119,13 @@ loop379:
 	ADDQ         $+64, DX
 	SUBQ         $+8, CX
 	CMPQ         CX, $+8
-	JGE          loop379
+	JGE          loop435
 
-done380:
+done436:
 	CMPQ CX, $+4
-	JL   done382
+	JL   done438
 
-loop381:
+loop437:
 	VMOVUPD      (DX), Y0
 	VBROADCASTSD x3ff0000000000000<>+0(SB), Y15
 	VSUBPD       Y0, Y15, Y1
@@ -6476,11 +7155,11 @@ loop381:
 	ADDQ         $+32, DX
 	SUBQ         $+4, CX
 	CMPQ         CX, $+4
-	JGE          loop381
+	JGE          loop437
 
-done382:
+done438:
 	TESTQ        CX, CX
-	JZ           done383
+	JZ           done439
 	MOVQ         CX, SI
 	SHRQ         $0x01, SI
 	VBROADCASTSD (DX), Y0
@@ -6516,7 +7195,7 @@ done382:
 	VMOVHPD      X0, (BX)(SI*8)
 	VMOVSD       X15, -8(BX)(CX*8)
 
-done383:
+done439:
 	VZEROUPPER
 	RET
 
@@ -6534,9 +7213,9 @@ TEXT ·distancesAVX2(SB), NOSPLIT, $0-64
 	ADDQ CX, SI
 	LEAQ (CX)(DI*8), DI
 	CMPQ DX, $+16
-	JL   done385
+	JL   done441
 
-loop384:
+loop440:
 	VXORPD X0, X0, X0
 	VXORPD X1, X1, X1
 	VXORPD X2, X2, X2
@@ -6544,7 +7223,7 @@ loop384:
 	MOVQ   CX, R8
 	MOVQ   SI, R9
 
-axis386:
+axis442:
 	VBROADCASTSD (R9), Y4
 	VSUBPD       (R8), Y4, Y5
 	VMULPD       Y5, Y5, Y5
@@ -6561,7 +7240,7 @@ axis386:
 	ADDQ         BX, R8
 	ADDQ         BX, R9
 	CMPQ         R9, DI
-	JB           axis386
+	JB           axis442
 	VSQRTPD      Y0, Y0
 	VMOVUPD      Y0, (AX)
 	VSQRTPD      Y1, Y1
@@ -6574,18 +7253,18 @@ axis386:
 	ADDQ         $+128, CX
 	SUBQ         $+16, DX
 	CMPQ         DX, $+16
-	JGE          loop384
+	JGE          loop440
 
-done385:
+done441:
 	CMPQ DX, $+4
-	JL   done388
+	JL   done444
 
-loop387:
+loop443:
 	VXORPD X0, X0, X0
 	MOVQ   CX, R8
 	MOVQ   SI, R9
 
-axis389:
+axis445:
 	VBROADCASTSD (R9), Y4
 	VSUBPD       (R8), Y4, Y5
 	VMULPD       Y5, Y5, Y5
@@ -6593,25 +7272,25 @@ axis389:
 	ADDQ         BX, R8
 	ADDQ         BX, R9
 	CMPQ         R9, DI
-	JB           axis389
+	JB           axis445
 	VSQRTPD      Y0, Y0
 	VMOVUPD      Y0, (AX)
 	ADDQ         $+32, AX
 	ADDQ         $+32, CX
 	SUBQ         $+4, DX
 	CMPQ         DX, $+4
-	JGE          loop387
+	JGE          loop443
 
-done388:
+done444:
 	CMPQ DX, $+1
-	JL   done391
+	JL   done447
 
-loop390:
+loop446:
 	VXORPD X0, X0, X0
 	MOVQ   CX, R8
 	MOVQ   SI, R9
 
-axis392:
+axis448:
 	VMOVSD  (R9), X4
 	VSUBSD  (R8), X4, X5
 	VMULSD  X5, X5, X5
@@ -6619,16 +7298,16 @@ axis392:
 	ADDQ    BX, R8
 	ADDQ    BX, R9
 	CMPQ    R9, DI
-	JB      axis392
+	JB      axis448
 	VSQRTSD X0, X0, X0
 	VMOVSD  X0, (AX)
 	ADDQ    $+8, AX
 	ADDQ    $+8, CX
 	SUBQ    $+1, DX
 	CMPQ    DX, $+1
-	JGE     loop390
+	JGE     loop446
 
-done391:
+done447:
 	VZEROUPPER
 	RET
 
@@ -6648,9 +7327,9 @@ TEXT ·tensionsAVX2(SB), NOSPLIT, $0-120
 	VXORPD       X3, X3, X3
 	VXORPD       X4, X4, X4
 	CMPQ         AX, $+16
-	JL           done394
+	JL           done450
 
-loop393:
+loop449:
 	VMOVUPD      (DX), Y8
 	VMAXPD       Y8, Y11, Y10
 	VFNMADD231PD (BX), Y14, Y8
@@ -6685,13 +7364,13 @@ loop393:
 	ADDQ         $+128, SI
 	SUBQ         $+16, AX
 	CMPQ         AX, $+16
-	JGE          loop393
+	JGE          loop449
 
-done394:
+done450:
 	CMPQ AX, $+4
-	JL   done396
+	JL   done452
 
-loop395:
+loop451:
 	VMOVUPD      (DX), Y8
 	VMAXPD       Y8, Y11, Y10
 	VFNMADD231PD (BX), Y14, Y8
@@ -6705,9 +7384,9 @@ loop395:
 	ADDQ         $+32, SI
 	SUBQ         $+4, AX
 	CMPQ         AX, $+4
-	JGE          loop395
+	JGE          loop451
 
-done396:
+done452:
 	VADDPD       Y1, Y0, Y0
 	VADDPD       Y3, Y2, Y2
 	VADDPD       Y2, Y0, Y0
@@ -6716,9 +7395,9 @@ done396:
 	VUNPCKHPD    X0, X0, X15
 	VADDSD       X15, X0, X0
 	CMPQ         AX, $+1
-	JL           done398
+	JL           done454
 
-loop397:
+loop453:
 	VMOVSD       (DX), X8
 	VMAXSD       X8, X11, X10
 	VFNMADD231SD (BX), X14, X8
@@ -6732,9 +7411,9 @@ loop397:
 	ADDQ         $+8, SI
 	SUBQ         $+1, AX
 	CMPQ         AX, $+1
-	JGE          loop397
+	JGE          loop453
 
-done398:
+done454:
 	VADDSD X4, X0, X0
 	VZEROUPPER
 	MOVSD  X0, ret+112(FP)
@@ -6754,9 +7433,9 @@ TEXT ·pullAVX2(SB), NOSPLIT, $0-88
 	VXORPD       X3, X3, X3
 	VXORPD       X4, X4, X4
 	CMPQ         AX, $+16
-	JL           done400
+	JL           done456
 
-loop399:
+loop455:
 	VMOVUPD (BX), Y5
 	VSUBPD  Y6, Y5, Y5
 	VMULPD  (DX), Y5, Y5
@@ -6786,13 +7465,13 @@ loop399:
 	ADDQ    $+128, BX
 	SUBQ    $+16, AX
 	CMPQ    AX, $+16
-	JGE     loop399
+	JGE     loop455
 
-done400:
+done456:
 	CMPQ AX, $+4
-	JL   done402
+	JL   done458
 
-loop401:
+loop457:
 	VMOVUPD (BX), Y5
 	VSUBPD  Y6, Y5, Y5
 	VMULPD  (DX), Y5, Y5
@@ -6804,9 +7483,9 @@ loop401:
 	ADDQ    $+32, BX
 	SUBQ    $+4, AX
 	CMPQ    AX, $+4
-	JGE     loop401
+	JGE     loop457
 
-done402:
+done458:
 	VADDPD       Y1, Y0, Y0
 	VADDPD       Y3, Y2, Y2
 	VADDPD       Y2, Y0, Y0
@@ -6815,9 +7494,9 @@ done402:
 	VUNPCKHPD    X0, X0, X15
 	VADDSD       X15, X0, X0
 	CMPQ         AX, $+1
-	JL           done404
+	JL           done460
 
-loop403:
+loop459:
 	VMOVSD (BX), X5
 	VSUBSD X6, X5, X5
 	VMULSD (DX), X5, X5
@@ -6829,9 +7508,9 @@ loop403:
 	ADDQ   $+8, BX
 	SUBQ   $+1, AX
 	CMPQ   AX, $+1
-	JGE    loop403
+	JGE    loop459
 
-done404:
+done460:
 	VADDSD X4, X0, X0
 	VZEROUPPER
 	MOVSD  X0, ret+80(FP)
@@ -6854,9 +7533,9 @@ TEXT ·planeSpringsAVX2(SB), NOSPLIT, $0-192
 	VXORPD       X1, X1, X1
 	VXORPD       X2, X2, X2
 	CMPQ         AX, $+8
-	JL           done406
+	JL           done462
 
-loop405:
+loop461:
 	PREFETCHT0   2048(DI)
 	VSUBPD       (BX), Y3, Y8
 	VSUBPD       (SI), Y4, Y9
@@ -6907,9 +7586,9 @@ loop405:
 	ADDQ         $+64, R8
 	SUBQ         $+8, AX
 	CMPQ         AX, $+8
-	JGE          loop405
+	JGE          loop461
 
-done406:
+done462:
 	VEXTRACTF128 $0x01, Y0, X15
 	VADDPD       X15, X0, X0
 	VUNPCKHPD    X0, X0, X15
@@ -6923,9 +7602,9 @@ done406:
 	VUNPCKHPD    X2, X2, X15
 	VADDSD       X15, X2, X2
 	CMPQ         AX, $+1
-	JL           done408
+	JL           done464
 
-loop407:
+loop463:
 	VSUBSD       (BX), X3, X8
 	VSUBSD       (SI), X4, X9
 	VMULSD       X8, X8, X10
@@ -6952,9 +7631,9 @@ loop407:
 	ADDQ         $+8, R8
 	SUBQ         $+1, AX
 	CMPQ         AX, $+1
-	JGE          loop407
+	JGE          loop463
 
-done408:
+done464:
 	VZEROUPPER
 	MOVSD X0, energy+168(FP)
 	MOVSD X1, sumX+176(FP)
@@ -6971,9 +7650,9 @@ TEXT ·rowDots32AVX2(SB), NOSPLIT, $0-72
 	LEAQ (DX)(DX*2), BX
 	MOVQ dst_len+8(FP), SI
 	CMPQ SI, $+8
-	JL   done410
+	JL   done466
 
-loop409:
+loop465:
 	MOVQ   x_base+48(FP), DI
 	LEAQ   (CX)(DX*4), R8
 	VXORPD X0, X0, X0
@@ -6986,9 +7665,9 @@ loop409:
 	VXORPD X7, X7, X7
 	MOVQ   x_len+56(FP), R9
 	CMPQ   R9, $+8
-	JL     done412
+	JL     done468
 
-loop411:
+loop467:
 	VMOVUPS     (DI), Y15
 	VFMADD231PS (CX), Y15, Y0
 	VFMADD231PS (R8), Y15, Y4
@@ -7003,9 +7682,9 @@ loop411:
 	ADDQ        $+32, R8
 	SUBQ        $+8, R9
 	CMPQ        R9, $+8
-	JGE         loop411
+	JGE         loop467
 
-done412:
+done468:
 	LEAQ         (R8)(BX*1), CX
 	VHADDPS      Y1, Y0, Y0
 	VHADDPS      Y3, Y2, Y2
@@ -7024,9 +7703,9 @@ done412:
 	ADDQ         $+64, AX
 	SUBQ         $+8, SI
 	CMPQ         SI, $+8
-	JGE          loop409
+	JGE          loop465
 
-done410:
+done466:
 	VZEROUPPER
 	RET
 
@@ -7039,9 +7718,9 @@ TEXT ·combine32AVX2(SB), NOSPLIT, $0-96
 	MOVQ dst_len+8(FP), BX
 	SHLQ $0x02, BX
 	CMPQ DX, $+64
-	JL   done414
+	JL   done470
 
-loop413:
+loop469:
 	VXORPD X0, X0, X0
 	VXORPD X1, X1, X1
 	VXORPD X2, X2, X2
@@ -7054,9 +7733,9 @@ loop413:
 	MOVQ   weights_base+72(FP), R8
 	MOVQ   weights_len+80(FP), R9
 	CMPQ   R9, $+1
-	JL     done416
+	JL     done472
 
-loop415:
+loop471:
 	MOVLQSX      (DI), SI
 	IMULQ        BX, SI
 	ADDQ         CX, SI
@@ -7073,9 +7752,9 @@ loop415:
 	ADDQ         $+4, R8
 	SUBQ         $+1, R9
 	CMPQ         R9, $+1
-	JGE          loop415
+	JGE          loop471
 
-done416:
+done472:
 	VCVTPS2PD    X0, Y15
 	VMOVUPD      Y15, (AX)
 	VEXTRACTF128 $0x01, Y0, X15
@@ -7120,13 +7799,13 @@ done416:
 	ADDQ         $+512, AX
 	SUBQ         $+64, DX
 	CMPQ         DX, $+64
-	JGE          loop413
+	JGE          loop469
 
-done414:
+done470:
 	CMPQ DX, $+56
-	JL   done418
+	JL   done474
 
-loop417:
+loop473:
 	VXORPD X0, X0, X0
 	VXORPD X1, X1, X1
 	VXORPD X2, X2, X2
@@ -7138,9 +7817,9 @@ loop417:
 	MOVQ   weights_base+72(FP), R8
 	MOVQ   weights_len+80(FP), R9
 	CMPQ   R9, $+1
-	JL     done420
+	JL     done476
 
-loop419:
+loop475:
 	MOVLQSX      (DI), SI
 	IMULQ        BX, SI
 	ADDQ         CX, SI
@@ -7156,9 +7835,9 @@ loop419:
 	ADDQ         $+4, R8
 	SUBQ         $+1, R9
 	CMPQ         R9, $+1
-	JGE          loop419
+	JGE          loop475
 
-done420:
+done476:
 	VCVTPS2PD    X0, Y15
 	VMOVUPD      Y15, (AX)
 	VEXTRACTF128 $0x01, Y0, X15
@@ -7198,13 +7877,13 @@ done420:
 	ADDQ         $+448, AX
 	SUBQ         $+56, DX
 	CMPQ         DX, $+56
-	JGE          loop417
+	JGE          loop473
 
-done418:
+done474:
 	CMPQ DX, $+48
-	JL   done422
+	JL   done478
 
-loop421:
+loop477:
 	VXORPD X0, X0, X0
 	VXORPD X1, X1, X1
 	VXORPD X2, X2, X2
@@ -7215,9 +7894,9 @@ loop421:
 	MOVQ   weights_base+72(FP), R8
 	MOVQ   weights_len+80(FP), R9
 	CMPQ   R9, $+1
-	JL     done424
+	JL     done480
 
-loop423:
+loop479:
 	MOVLQSX      (DI), SI
 	IMULQ        BX, SI
 	ADDQ         CX, SI
@@ -7232,9 +7911,9 @@ loop423:
 	ADDQ         $+4, R8
 	SUBQ         $+1, R9
 	CMPQ         R9, $+1
-	JGE          loop423
+	JGE          loop479
 
-done424:
+done480:
 	VCVTPS2PD    X0, Y15
 	VMOVUPD      Y15, (AX)
 	VEXTRACTF128 $0x01, Y0, X15
@@ -7269,13 +7948,13 @@ done424:
 	ADDQ         $+384, AX
 	SUBQ         $+48, DX
 	CMPQ         DX, $+48
-	JGE          loop421
+	JGE          loop477
 
-done422:
+done478:
 	CMPQ DX, $+40
-	JL   done426
+	JL   done482
 
-loop425:
+loop481:
 	VXORPD X0, X0, X0
 	VXORPD X1, X1, X1
 	VXORPD X2, X2, X2
@@ -7285,9 +7964,9 @@ loop425:
 	MOVQ   weights_base+72(FP), R8
 	MOVQ   weights_len+80(FP), R9
 	CMPQ   R9, $+1
-	JL     done428
+	JL     done484
 
-loop427:
+loop483:
 	MOVLQSX      (DI), SI
 	IMULQ        BX, SI
 	ADDQ         CX, SI
@@ -7301,9 +7980,9 @@ loop427:
 	ADDQ         $+4, R8
 	SUBQ         $+1, R9
 	CMPQ         R9, $+1
-	JGE          loop427
+	JGE          loop483
 
-done428:
+done484:
 	VCVTPS2PD    X0, Y15
 	VMOVUPD      Y15, (AX)
 	VEXTRACTF128 $0x01, Y0, X15
@@ -7333,13 +8012,13 @@ done428:
 	ADDQ         $+320, AX
 	SUBQ         $+40, DX
 	CMPQ         DX, $+40
-	JGE          loop425
+	JGE          loop481
 
-done426:
+done482:
 	CMPQ DX, $+32
-	JL   done430
+	JL   done486
 
-loop429:
+loop485:
 	VXORPD X0, X0, X0
 	VXORPD X1, X1, X1
 	VXORPD X2, X2, X2
@@ -7348,9 +8027,9 @@ loop429:
 	MOVQ   weights_base+72(FP), R8
 	MOVQ   weights_len+80(FP), R9
 	CMPQ   R9, $+1
-	JL     done432
+	JL     done488
 
-loop431:
+loop487:
 	MOVLQSX      (DI), SI
 	IMULQ        BX, SI
 	ADDQ         CX, SI
@@ -7363,9 +8042,9 @@ loop431:
 	ADDQ         $+4, R8
 	SUBQ         $+1, R9
 	CMPQ         R9, $+1
-	JGE          loop431
+	JGE          loop487
 
-done432:
+done488:
 	VCVTPS2PD    X0, Y15
 	VMOVUPD      Y15, (AX)
 	VEXTRACTF128 $0x01, Y0, X15
@@ -7390,13 +8069,13 @@ done432:
 	ADDQ         $+256, AX
 	SUBQ         $+32, DX
 	CMPQ         DX, $+32
-	JGE          loop429
+	JGE          loop485
 
-done430:
+done486:
 	CMPQ DX, $+24
-	JL   done434
+	JL   done490
 
-loop433:
+loop489:
 	VXORPD X0, X0, X0
 	VXORPD X1, X1, X1
 	VXORPD X2, X2, X2
@@ -7404,9 +8083,9 @@ loop433:
 	MOVQ   weights_base+72(FP), R8
 	MOVQ   weights_len+80(FP), R9
 	CMPQ   R9, $+1
-	JL     done436
+	JL     done492
 
-loop435:
+loop491:
 	MOVLQSX      (DI), SI
 	IMULQ        BX, SI
 	ADDQ         CX, SI
@@ -7418,9 +8097,9 @@ loop435:
 	ADDQ         $+4, R8
 	SUBQ         $+1, R9
 	CMPQ         R9, $+1
-	JGE          loop435
+	JGE          loop491
 
-done436:
+done492:
 	VCVTPS2PD    X0, Y15
 	VMOVUPD      Y15, (AX)
 	VEXTRACTF128 $0x01, Y0, X15
@@ -7440,22 +8119,22 @@ done436:
 	ADDQ         $+192, AX
 	SUBQ         $+24, DX
 	CMPQ         DX, $+24
-	JGE          loop433
+	JGE          loop489
 
-done434:
+done490:
 	CMPQ DX, $+16
-	JL   done438
+	JL   done494
 
-loop437:
+loop493:
 	VXORPD X0, X0, X0
 	VXORPD X1, X1, X1
 	MOVQ   rows_base+48(FP), DI
 	MOVQ   weights_base+72(FP), R8
 	MOVQ   weights_len+80(FP), R9
 	CMPQ   R9, $+1
-	JL     done440
+	JL     done496
 
-loop439:
+loop495:
 	MOVLQSX      (DI), SI
 	IMULQ        BX, SI
 	ADDQ         CX, SI
@@ -7466,9 +8145,9 @@ loop439:
 	ADDQ         $+4, R8
 	SUBQ         $+1, R9
 	CMPQ         R9, $+1
-	JGE          loop439
+	JGE          loop495
 
-done440:
+done496:
 	VCVTPS2PD    X0, Y15
 	VMOVUPD      Y15, (AX)
 	VEXTRACTF128 $0x01, Y0, X15
@@ -7483,21 +8162,21 @@ done440:
 	ADDQ         $+128, AX
 	SUBQ         $+16, DX
 	CMPQ         DX, $+16
-	JGE          loop437
+	JGE          loop493
 
-done438:
+done494:
 	CMPQ DX, $+8
-	JL   done442
+	JL   done498
 
-loop441:
+loop497:
 	VXORPD X0, X0, X0
 	MOVQ   rows_base+48(FP), DI
 	MOVQ   weights_base+72(FP), R8
 	MOVQ   weights_len+80(FP), R9
 	CMPQ   R9, $+1
-	JL     done444
+	JL     done500
 
-loop443:
+loop499:
 	MOVLQSX      (DI), SI
 	IMULQ        BX, SI
 	ADDQ         CX, SI
@@ -7507,9 +8186,9 @@ loop443:
 	ADDQ         $+4, R8
 	SUBQ         $+1, R9
 	CMPQ         R9, $+1
-	JGE          loop443
+	JGE          loop499
 
-done444:
+done500:
 	VCVTPS2PD    X0, Y15
 	VMOVUPD      Y15, (AX)
 	VEXTRACTF128 $0x01, Y0, X15
@@ -7519,9 +8198,9 @@ done444:
 	ADDQ         $+64, AX
 	SUBQ         $+8, DX
 	CMPQ         DX, $+8
-	JGE          loop441
+	JGE          loop497
 
-done442:
+done498:
 	VZEROUPPER
 	RET
 
@@ -7543,9 +8222,9 @@ TEXT ·unpackAVX2(SB), NOSPLIT, $0-56
 	MOVQ         v_len+8(FP), CX
 	MOVQ         v_base+0(FP), DX
 	CMPQ         CX, $+32
-	JL           done446
+	JL           done502
 
-loop445:
+loop501:
 	PREFETCHT0   1024(AX)
 	VPBROADCASTD (AX), Y14
 	VPSRLVD      Y10, Y14, Y14
@@ -7583,13 +8262,13 @@ loop445:
 	ADDQ         $+8, AX
 	SUBQ         $+32, CX
 	CMPQ         CX, $+32
-	JGE          loop445
+	JGE          loop501
 
-done446:
+done502:
 	CMPQ CX, $+8
-	JL   done448
+	JL   done504
 
-loop447:
+loop503:
 	PREFETCHT0   1024(AX)
 	VPBROADCASTW (AX), Y14
 	VPSRLVD      Y10, Y14, Y14
@@ -7603,9 +8282,9 @@ loop447:
 	ADDQ         $+2, AX
 	SUBQ         $+8, CX
 	CMPQ         CX, $+8
-	JGE          loop447
+	JGE          loop503
 
-done448:
+done504:
 	VZEROUPPER
 	RET
 
@@ -7615,9 +8294,9 @@ TEXT ·packedSumAVX2(SB), NOSPLIT, $0-48
 	MOVQ terms+24(FP), AX
 	MOVQ count+32(FP), CX
 	CMPQ CX, $+1
-	JL   done450
+	JL   done506
 
-loop449:
+loop505:
 	VBROADCASTSD (AX), Y12
 	VBROADCASTSD 8(AX), Y15
 	VBLENDPD     $0x0a, Y15, Y12, Y12
@@ -7631,9 +8310,9 @@ loop449:
 	ADDQ         $+56, AX
 	SUBQ         $+1, CX
 	CMPQ         CX, $+1
-	JGE          loop449
+	JGE          loop505
 
-done450:
+done506:
 	VMOVUPD firstCodeShifts<>+0(SB), Y10
 	VMOVUPD secondCodeShifts<>+0(SB), Y11
 	MOVQ    v_len+8(FP), AX
@@ -7641,9 +8320,9 @@ done450:
 	MOVQ    ahead+40(FP), DX
 	XORQ    BX, BX
 
-strip451:
+strip507:
 	CMPQ    AX, $+32
-	JL      done452
+	JL      done508
 	VMOVUPD (CX), Y0
 	VMOVUPD 32(CX), Y1
 	VMOVUPD 64(CX), Y2
@@ -7655,9 +8334,9 @@ strip451:
 	MOVQ    terms+24(FP), SI
 	MOVQ    count+32(FP), DI
 	CMPQ    DI, $+1
-	JL      done454
+	JL      done510
 
-loop453:
+loop509:
 	MOVQ           BX, R8
 	ADDQ           32(SI), R8
 	PREFETCHT0     (R8)(DX*1)
@@ -7698,9 +8377,9 @@ loop453:
 	ADDQ           $+56, SI
 	SUBQ           $+1, DI
 	CMPQ           DI, $+1
-	JGE            loop453
+	JGE            loop509
 
-done454:
+done510:
 	VMOVUPD Y0, (CX)
 	VMOVUPD Y1, 32(CX)
 	VMOVUPD Y2, 64(CX)
@@ -7712,20 +8391,20 @@ done454:
 	ADDQ    $+256, CX
 	ADDQ    $+8, BX
 	ADDQ    $-32, AX
-	JMP     strip451
+	JMP     strip507
 
-done452:
-strip455:
+done508:
+strip511:
 	CMPQ    AX, $+8
-	JL      done456
+	JL      done512
 	VMOVUPD (CX), Y0
 	VMOVUPD 32(CX), Y1
 	MOVQ    terms+24(FP), SI
 	MOVQ    count+32(FP), DI
 	CMPQ    DI, $+1
-	JL      done458
+	JL      done514
 
-loop457:
+loop513:
 	MOVQ           BX, R8
 	ADDQ           32(SI), R8
 	PREFETCHT0     (R8)(DX*1)
@@ -7742,17 +8421,17 @@ loop457:
 	ADDQ           $+56, SI
 	SUBQ           $+1, DI
 	CMPQ           DI, $+1
-	JGE            loop457
+	JGE            loop513
 
-done458:
+done514:
 	VMOVUPD Y0, (CX)
 	VMOVUPD Y1, 32(CX)
 	ADDQ    $+64, CX
 	ADDQ    $+2, BX
 	ADDQ    $-8, AX
-	JMP     strip455
+	JMP     strip511
 
-done456:
+done512:
 	VZEROUPPER
 	RET
 
@@ -7769,9 +8448,9 @@ TEXT ·packedSumAVX512(SB), NOSPLIT, $0-48
 	MOVQ    ahead+40(FP), DX
 	XORQ    BX, BX
 
-strip459:
+strip515:
 	CMPQ    AX, $+128
-	JL      done460
+	JL      done516
 	VMOVUPD (CX), Z16
 	VMOVUPD 64(CX), Z17
 	VMOVUPD 128(CX), Z18
@@ -7791,9 +8470,9 @@ strip459:
 	MOVQ    terms+24(FP), SI
 	MOVQ    count+32(FP), DI
 	CMPQ    DI, $+2
-	JL      done462
+	JL      done518
 
-loop461:
+loop517:
 	MOVQ            BX, R8
 	ADDQ            32(SI), R8
 	PREFETCHT0      (R8)(DX*1)
@@ -7877,9 +8556,9 @@ loop461:
 	ADDQ            $+112, SI
 	SUBQ            $+2, DI
 	CMPQ            DI, $+2
-	JGE             loop461
+	JGE             loop517
 
-done462:
+done518:
 	VMOVUPD Z16, (CX)
 	VMOVUPD Z17, 64(CX)
 	VMOVUPD Z18, 128(CX)
@@ -7899,12 +8578,12 @@ done462:
 	ADDQ    $+1024, CX
 	ADDQ    $+32, BX
 	ADDQ    $-128, AX
-	JMP     strip459
+	JMP     strip515
 
-done460:
-strip463:
+done516:
+strip519:
 	CMPQ    AX, $+32
-	JL      done464
+	JL      done520
 	VMOVUPD (CX), Z16
 	VMOVUPD 64(CX), Z17
 	VMOVUPD 128(CX), Z18
@@ -7912,9 +8591,9 @@ strip463:
 	MOVQ    terms+24(FP), SI
 	MOVQ    count+32(FP), DI
 	CMPQ    DI, $+2
-	JL      done466
+	JL      done522
 
-loop465:
+loop521:
 	MOVQ            BX, R8
 	ADDQ            32(SI), R8
 	PREFETCHT0      (R8)(DX*1)
@@ -7947,9 +8626,9 @@ loop465:
 	ADDQ            $+112, SI
 	SUBQ            $+2, DI
 	CMPQ            DI, $+2
-	JGE             loop465
+	JGE             loop521
 
-done466:
+done522:
 	VMOVUPD Z16, (CX)
 	VMOVUPD Z17, 64(CX)
 	VMOVUPD Z18, 128(CX)
@@ -7957,19 +8636,19 @@ done466:
 	ADDQ    $+256, CX
 	ADDQ    $+8, BX
 	ADDQ    $-32, AX
-	JMP     strip463
+	JMP     strip519
 
-done464:
-strip467:
+done520:
+strip523:
 	CMPQ    AX, $+8
-	JL      done468
+	JL      done524
 	VMOVUPD (CX), Z16
 	MOVQ    terms+24(FP), SI
 	MOVQ    count+32(FP), DI
 	CMPQ    DI, $+2
-	JL      done470
+	JL      done526
 
-loop469:
+loop525:
 	MOVQ            BX, R8
 	ADDQ            32(SI), R8
 	PREFETCHT0      (R8)(DX*1)
@@ -7995,16 +8674,16 @@ loop469:
 	ADDQ            $+112, SI
 	SUBQ            $+2, DI
 	CMPQ            DI, $+2
-	JGE             loop469
+	JGE             loop525
 
-done470:
+done526:
 	VMOVUPD Z16, (CX)
 	ADDQ    $+64, CX
 	ADDQ    $+2, BX
 	ADDQ    $-8, AX
-	JMP     strip467
+	JMP     strip523
 
-done468:
+done524:
 	VZEROUPPER
 	RET
 
@@ -8060,9 +8739,9 @@ TEXT ·centredDot8AVX2(SB), NOSPLIT, $0-64
 	MOVQ         v_base+0(FP), CX
 	MOVQ         x_base+24(FP), DX
 	CMPQ         AX, $+16
-	JL           done472
+	JL           done528
 
-loop471:
+loop527:
 	PREFETCHT0  2048(DX)
 	VPMOVZXBD   (DX), X8
 	VCVTDQ2PD   X8, Y8
@@ -8084,13 +8763,13 @@ loop471:
 	ADDQ        $+16, DX
 	SUBQ        $+16, AX
 	CMPQ        AX, $+16
-	JGE         loop471
+	JGE         loop527
 
-done472:
+done528:
 	CMPQ AX, $+4
-	JL   done474
+	JL   done530
 
-loop473:
+loop529:
 	PREFETCHT0  2048(DX)
 	VPMOVZXBD   (DX), X8
 	VCVTDQ2PD   X8, Y8
@@ -8100,9 +8779,9 @@ loop473:
 	ADDQ        $+4, DX
 	SUBQ        $+4, AX
 	CMPQ        AX, $+4
-	JGE         loop473
+	JGE         loop529
 
-done474:
+done530:
 	VADDPD       Y1, Y0, Y0
 	VADDPD       Y3, Y2, Y2
 	VADDPD       Y2, Y0, Y0
@@ -8127,9 +8806,9 @@ TEXT ·centredSquares8AVX2(SB), NOSPLIT, $0-72
 	MOVQ         v_base+0(FP), CX
 	MOVQ         x_base+24(FP), DX
 	CMPQ         AX, $+16
-	JL           done476
+	JL           done532
 
-loop475:
+loop531:
 	PREFETCHT0  2048(DX)
 	VPMOVZXBD   (DX), X8
 	VCVTDQ2PD   X8, Y8
@@ -8159,13 +8838,13 @@ loop475:
 	ADDQ        $+16, DX
 	SUBQ        $+16, AX
 	CMPQ        AX, $+16
-	JGE         loop475
+	JGE         loop531
 
-done476:
+done532:
 	CMPQ AX, $+4
-	JL   done478
+	JL   done534
 
-loop477:
+loop533:
 	PREFETCHT0  2048(DX)
 	VPMOVZXBD   (DX), X8
 	VCVTDQ2PD   X8, Y8
@@ -8177,9 +8856,9 @@ loop477:
 	ADDQ        $+4, DX
 	SUBQ        $+4, AX
 	CMPQ        AX, $+4
-	JGE         loop477
+	JGE         loop533
 
-done478:
+done534:
 	VADDPD       Y1, Y0, Y0
 	VADDPD       Y3, Y2, Y2
 	VADDPD       Y2, Y0, Y0
@@ -8200,9 +8879,9 @@ TEXT ·centredAxpy8AVX2(SB), NOSPLIT, $0-64
 	MOVQ         v_base+0(FP), CX
 	MOVQ         x_base+24(FP), DX
 	CMPQ         AX, $+16
-	JL           done480
+	JL           done536
 
-loop479:
+loop535:
 	PREFETCHT0  2048(DX)
 	VPMOVZXBD   (DX), X8
 	VCVTDQ2PD   X8, Y8
@@ -8232,13 +8911,13 @@ loop479:
 	ADDQ        $+16, DX
 	SUBQ        $+16, AX
 	CMPQ        AX, $+16
-	JGE         loop479
+	JGE         loop535
 
-done480:
+done536:
 	CMPQ AX, $+4
-	JL   done482
+	JL   done538
 
-loop481:
+loop537:
 	PREFETCHT0  2048(DX)
 	VPMOVZXBD   (DX), X8
 	VCVTDQ2PD   X8, Y8
@@ -8250,9 +8929,9 @@ loop481:
 	ADDQ        $+4, DX
 	SUBQ        $+4, AX
 	CMPQ        AX, $+4
-	JGE         loop481
+	JGE         loop537
 
-done482:
+done538:
 	VZEROUPPER
 	RET
 
@@ -8271,9 +8950,9 @@ TEXT ·centredAxpyDot8AVX2(SB), NOSPLIT, $0-104
 	MOVQ         x_base+24(FP), DX
 	MOVQ         next_base+64(FP), BX
 	CMPQ         AX, $+16
-	JL           done484
+	JL           done540
 
-loop483:
+loop539:
 	PREFETCHT0  2048(BX)
 	VPMOVZXBD   (DX), X8
 	VCVTDQ2PD   X8, Y8
@@ -8320,13 +8999,13 @@ loop483:
 	ADDQ        $+16, BX
 	SUBQ        $+16, AX
 	CMPQ        AX, $+16
-	JGE         loop483
+	JGE         loop539
 
-done484:
+done540:
 	CMPQ AX, $+4
-	JL   done486
+	JL   done542
 
-loop485:
+loop541:
 	PREFETCHT0  2048(BX)
 	VPMOVZXBD   (DX), X8
 	VCVTDQ2PD   X8, Y8
@@ -8343,9 +9022,9 @@ loop485:
 	ADDQ        $+4, BX
 	SUBQ        $+4, AX
 	CMPQ        AX, $+4
-	JGE         loop485
+	JGE         loop541
 
-done486:
+done542:
 	VADDPD       Y1, Y0, Y0
 	VADDPD       Y3, Y2, Y2
 	VADDPD       Y2, Y0, Y0
@@ -8369,9 +9048,9 @@ TEXT ·centredDot32AVX2(SB), NOSPLIT, $0-64
 	MOVQ         v_base+0(FP), CX
 	MOVQ         x_base+24(FP), DX
 	CMPQ         AX, $+16
-	JL           done488
+	JL           done544
 
-loop487:
+loop543:
 	PREFETCHT0  2048(DX)
 	VCVTPS2PD   (DX), Y8
 	VSUBPD      Y6, Y8, Y8
@@ -8389,13 +9068,13 @@ loop487:
 	ADDQ        $+64, DX
 	SUBQ        $+16, AX
 	CMPQ        AX, $+16
-	JGE         loop487
+	JGE         loop543
 
-done488:
+done544:
 	CMPQ AX, $+4
-	JL   done490
+	JL   done546
 
-loop489:
+loop545:
 	PREFETCHT0  2048(DX)
 	VCVTPS2PD   (DX), Y8
 	VSUBPD      Y6, Y8, Y8
@@ -8404,9 +9083,9 @@ loop489:
 	ADDQ        $+16, DX
 	SUBQ        $+4, AX
 	CMPQ        AX, $+4
-	JGE         loop489
+	JGE         loop545
 
-done490:
+done546:
 	VADDPD       Y1, Y0, Y0
 	VADDPD       Y3, Y2, Y2
 	VADDPD       Y2, Y0, Y0
@@ -8431,9 +9110,9 @@ TEXT ·centredSquares32AVX2(SB), NOSPLIT, $0-72
 	MOVQ         v_base+0(FP), CX
 	MOVQ         x_base+24(FP), DX
 	CMPQ         AX, $+16
-	JL           done492
+	JL           done548
 
-loop491:
+loop547:
 	PREFETCHT0  2048(DX)
 	VCVTPS2PD   (DX), Y8
 	VSUBPD      Y6, Y8, Y8
@@ -8459,13 +9138,13 @@ loop491:
 	ADDQ        $+64, DX
 	SUBQ        $+16, AX
 	CMPQ        AX, $+16
-	JGE         loop491
+	JGE         loop547
 
-done492:
+done548:
 	CMPQ AX, $+4
-	JL   done494
+	JL   done550
 
-loop493:
+loop549:
 	PREFETCHT0  2048(DX)
 	VCVTPS2PD   (DX), Y8
 	VSUBPD      Y6, Y8, Y8
@@ -8476,9 +9155,9 @@ loop493:
 	ADDQ        $+16, DX
 	SUBQ        $+4, AX
 	CMPQ        AX, $+4
-	JGE         loop493
+	JGE         loop549
 
-done494:
+done550:
 	VADDPD       Y1, Y0, Y0
 	VADDPD       Y3, Y2, Y2
 	VADDPD       Y2, Y0, Y0
@@ -8499,9 +9178,9 @@ TEXT ·centredAxpy32AVX2(SB), NOSPLIT, $0-64
 	MOVQ         v_base+0(FP), CX
 	MOVQ         x_base+24(FP), DX
 	CMPQ         AX, $+16
-	JL           done496
+	JL           done552
 
-loop495:
+loop551:
 	PREFETCHT0  2048(DX)
 	VCVTPS2PD   (DX), Y8
 	VSUBPD      Y6, Y8, Y8
@@ -8527,13 +9206,13 @@ loop495:
 	ADDQ        $+64, DX
 	SUBQ        $+16, AX
 	CMPQ        AX, $+16
-	JGE         loop495
+	JGE         loop551
 
-done496:
+done552:
 	CMPQ AX, $+4
-	JL   done498
+	JL   done554
 
-loop497:
+loop553:
 	PREFETCHT0  2048(DX)
 	VCVTPS2PD   (DX), Y8
 	VSUBPD      Y6, Y8, Y8
@@ -8544,9 +9223,9 @@ loop497:
 	ADDQ        $+16, DX
 	SUBQ        $+4, AX
 	CMPQ        AX, $+4
-	JGE         loop497
+	JGE         loop553
 
-done498:
+done554:
 	VZEROUPPER
 	RET
 
@@ -8565,9 +9244,9 @@ TEXT ·centredAxpyDot32AVX2(SB), NOSPLIT, $0-104
 	MOVQ         x_base+24(FP), DX
 	MOVQ         next_base+64(FP), BX
 	CMPQ         AX, $+16
-	JL           done500
+	JL           done556
 
-loop499:
+loop555:
 	PREFETCHT0  2048(BX)
 	VCVTPS2PD   (DX), Y8
 	VSUBPD      Y6, Y8, Y8
@@ -8606,13 +9285,13 @@ loop499:
 	ADDQ        $+64, BX
 	SUBQ        $+16, AX
 	CMPQ        AX, $+16
-	JGE         loop499
+	JGE         loop555
 
-done500:
+done556:
 	CMPQ AX, $+4
-	JL   done502
+	JL   done558
 
-loop501:
+loop557:
 	PREFETCHT0  2048(BX)
 	VCVTPS2PD   (DX), Y8
 	VSUBPD      Y6, Y8, Y8
@@ -8627,9 +9306,9 @@ loop501:
 	ADDQ        $+16, BX
 	SUBQ        $+4, AX
 	CMPQ        AX, $+4
-	JGE         loop501
+	JGE         loop557
 
-done502:
+done558:
 	VADDPD       Y1, Y0, Y0
 	VADDPD       Y3, Y2, Y2
 	VADDPD       Y2, Y0, Y0
@@ -8653,9 +9332,9 @@ TEXT ·centredDot64AVX2(SB), NOSPLIT, $0-64
 	MOVQ         v_base+0(FP), CX
 	MOVQ         x_base+24(FP), DX
 	CMPQ         AX, $+16
-	JL           done504
+	JL           done560
 
-loop503:
+loop559:
 	PREFETCHT0  2048(DX)
 	VMOVUPD     (DX), Y8
 	VSUBPD      Y6, Y8, Y8
@@ -8674,13 +9353,13 @@ loop503:
 	ADDQ        $+128, DX
 	SUBQ        $+16, AX
 	CMPQ        AX, $+16
-	JGE         loop503
+	JGE         loop559
 
-done504:
+done560:
 	CMPQ AX, $+4
-	JL   done506
+	JL   done562
 
-loop505:
+loop561:
 	PREFETCHT0  2048(DX)
 	VMOVUPD     (DX), Y8
 	VSUBPD      Y6, Y8, Y8
@@ -8689,9 +9368,9 @@ loop505:
 	ADDQ        $+32, DX
 	SUBQ        $+4, AX
 	CMPQ        AX, $+4
-	JGE         loop505
+	JGE         loop561
 
-done506:
+done562:
 	VADDPD       Y1, Y0, Y0
 	VADDPD       Y3, Y2, Y2
 	VADDPD       Y2, Y0, Y0
@@ -8716,9 +9395,9 @@ TEXT ·centredSquares64AVX2(SB), NOSPLIT, $0-72
 	MOVQ         v_base+0(FP), CX
 	MOVQ         x_base+24(FP), DX
 	CMPQ         AX, $+16
-	JL           done508
+	JL           done564
 
-loop507:
+loop563:
 	PREFETCHT0  2048(DX)
 	VMOVUPD     (DX), Y8
 	VSUBPD      Y6, Y8, Y8
@@ -8745,13 +9424,13 @@ loop507:
 	ADDQ        $+128, DX
 	SUBQ        $+16, AX
 	CMPQ        AX, $+16
-	JGE         loop507
+	JGE         loop563
 
-done508:
+done564:
 	CMPQ AX, $+4
-	JL   done510
+	JL   done566
 
-loop509:
+loop565:
 	PREFETCHT0  2048(DX)
 	VMOVUPD     (DX), Y8
 	VSUBPD      Y6, Y8, Y8
@@ -8762,9 +9441,9 @@ loop509:
 	ADDQ        $+32, DX
 	SUBQ        $+4, AX
 	CMPQ        AX, $+4
-	JGE         loop509
+	JGE         loop565
 
-done510:
+done566:
 	VADDPD       Y1, Y0, Y0
 	VADDPD       Y3, Y2, Y2
 	VADDPD       Y2, Y0, Y0
@@ -8785,9 +9464,9 @@ TEXT ·centredAxpy64AVX2(SB), NOSPLIT, $0-64
 	MOVQ         v_base+0(FP), CX
 	MOVQ         x_base+24(FP), DX
 	CMPQ         AX, $+16
-	JL           done512
+	JL           done568
 
-loop511:
+loop567:
 	PREFETCHT0  2048(DX)
 	VMOVUPD     (DX), Y8
 	VSUBPD      Y6, Y8, Y8
@@ -8814,13 +9493,13 @@ loop511:
 	ADDQ        $+128, DX
 	SUBQ        $+16, AX
 	CMPQ        AX, $+16
-	JGE         loop511
+	JGE         loop567
 
-done512:
+done568:
 	CMPQ AX, $+4
-	JL   done514
+	JL   done570
 
-loop513:
+loop569:
 	PREFETCHT0  2048(DX)
 	VMOVUPD     (DX), Y8
 	VSUBPD      Y6, Y8, Y8
@@ -8831,9 +9510,9 @@ loop513:
 	ADDQ        $+32, DX
 	SUBQ        $+4, AX
 	CMPQ        AX, $+4
-	JGE         loop513
+	JGE         loop569
 
-done514:
+done570:
 	VZEROUPPER
 	RET
 
@@ -8852,9 +9531,9 @@ TEXT ·centredAxpyDot64AVX2(SB), NOSPLIT, $0-104
 	MOVQ         x_base+24(FP), DX
 	MOVQ         next_base+64(FP), BX
 	CMPQ         AX, $+16
-	JL           done516
+	JL           done572
 
-loop515:
+loop571:
 	PREFETCHT0  2048(BX)
 	VMOVUPD     (DX), Y8
 	VSUBPD      Y6, Y8, Y8
@@ -8894,13 +9573,13 @@ loop515:
 	ADDQ        $+128, BX
 	SUBQ        $+16, AX
 	CMPQ        AX, $+16
-	JGE         loop515
+	JGE         loop571
 
-done516:
+done572:
 	CMPQ AX, $+4
-	JL   done518
+	JL   done574
 
-loop517:
+loop573:
 	PREFETCHT0  2048(BX)
 	VMOVUPD     (DX), Y8
 	VSUBPD      Y6, Y8, Y8
@@ -8915,9 +9594,9 @@ loop517:
 	ADDQ        $+32, BX
 	SUBQ        $+4, AX
 	CMPQ        AX, $+4
-	JGE         loop517
+	JGE         loop573
 
-done518:
+done574:
 	VADDPD       Y1, Y0, Y0
 	VADDPD       Y3, Y2, Y2
 	VADDPD       Y2, Y0, Y0
@@ -8937,9 +9616,9 @@ TEXT ·markAboveAVX2(SB), NOSPLIT, $0-56
 	MOVQ         x_base+24(FP), CX
 	MOVQ         marks_len+8(FP), DX
 	CMPQ         DX, $+1
-	JL           done520
+	JL           done576
 
-loop519:
+loop575:
 	XORQ      BX, BX
 	VMOVUPD   (CX), Y5
 	VCMPPD    $0x1e, Y14, Y5, Y5
@@ -9026,9 +9705,9 @@ loop519:
 	ADDQ      $+8, AX
 	SUBQ      $+1, DX
 	CMPQ      DX, $+1
-	JGE       loop519
+	JGE       loop575
 
-done520:
+done576:
 	VZEROUPPER
 	RET
 
@@ -9042,9 +9721,9 @@ TEXT ·multiplyUpToAVX2(SB), NOSPLIT, $0-96
 	MOVQ         x_len+8(FP), AX
 	MOVQ         x_base+0(FP), CX
 	CMPQ         AX, $+16
-	JL           done523
+	JL           done579
 
-loop522:
+loop578:
 	VMOVUPD      (CX), Y5
 	VMULPD       Y5, Y5, Y5
 	VMOVUPD      Y6, Y0
@@ -9070,15 +9749,15 @@ loop522:
 	VMULSD       X1, X0, X0
 	VMULSD       X7, X0, X0
 	VUCOMISD     X0, X8
-	JCS          over521
+	JCS          over577
 	VMOVAPD      X0, X7
 	ADDQ         $+128, CX
 	SUBQ         $+16, AX
 	CMPQ         AX, $+16
-	JGE          loop522
+	JGE          loop578
 
-done523:
-over521:
+done579:
+over577:
 	MOVQ  AX, ret1+88(FP)
 	VZEROUPPER
 	MOVSD X7, ret+80(FP)
@@ -9095,9 +9774,9 @@ TEXT ·multiplyWeightedUpToAVX2(SB), NOSPLIT, $0-96
 	MOVQ         x_base+0(FP), CX
 	MOVQ         w_base+24(FP), DX
 	CMPQ         AX, $+16
-	JL           done526
+	JL           done582
 
-loop525:
+loop581:
 	VMOVUPD      (CX), Y5
 	VMULPD       Y5, Y5, Y5
 	VMULPD       (DX), Y5, Y5
@@ -9127,16 +9806,16 @@ loop525:
 	VMULSD       X1, X0, X0
 	VMULSD       X7, X0, X0
 	VUCOMISD     X0, X8
-	JCS          over524
+	JCS          over580
 	VMOVAPD      X0, X7
 	ADDQ         $+128, CX
 	ADDQ         $+128, DX
 	SUBQ         $+16, AX
 	CMPQ         AX, $+16
-	JGE          loop525
+	JGE          loop581
 
-done526:
-over524:
+done582:
+over580:
 	MOVQ  AX, ret1+88(FP)
 	VZEROUPPER
 	MOVSD X7, ret+80(FP)

@@ -38,11 +38,11 @@ func (t target) axpyDot() {
 
 // arithmetic emits the sum and the elementwise arithmetic. Nothing is fused, so the elementwise kernels round as
 // their pure-Go forms do.
-func arithmetic() {
+func (t target) arithmetic() {
 	// binary emits a kernel that stores in dst what a formula makes of the register value, which starts as x.
 	binary := func(name string, formula func(w width, dst, y address)) {
-		avx2.begin(name, "func(dst, x, y []float64)")
-		avx2.elementwise(newPass("dst", "x", "y"), func(w width, e []address, _ int) {
+		t.begin(name, "func(dst, x, y []float64)")
+		t.elementwise(newPass("dst", "x", "y"), func(w width, e []address, _ int) {
 			w.move(e[1], value)
 			formula(w, e[0], e[2])
 			w.move(value, e[0])
@@ -59,26 +59,28 @@ func arithmetic() {
 	})
 
 	const shift = value + 1
-	avx2.begin("affine", "func(dst, x []float64, scale, shift float64)")
-	avx2.fill(factor, "scale")
-	avx2.fill(shift, "shift")
-	avx2.elementwise(newPass("dst", "x"), func(w width, e []address, _ int) {
+	t.begin("affine", "func(dst, x []float64, scale, shift float64)")
+	t.fill(factor, "scale")
+	t.fill(shift, "shift")
+	t.elementwise(newPass("dst", "x"), func(w width, e []address, _ int) {
 		w.mul(e[1], factor, value)
 		w.add(shift, value, value)
 		w.move(value, e[0])
 	})
 
-	avx2.begin("fill", "func(dst []float64, x float64)")
-	avx2.fill(value, "x")
-	avx2.elementwise(newPass("dst"), func(w width, e []address, _ int) { w.move(value, e[0]) })
+	t.begin("fill", "func(dst []float64, x float64)")
+	t.fill(value, "x")
+	t.elementwise(newPass("dst"), func(w width, e []address, _ int) { w.move(value, e[0]) })
 
+	t.begin("sum", "func(x []float64) float64")
+	t.reduce(newPass("x"), func(w width, e []address, sum int) { w.add(e[0], sum, sum) })
+}
+
+func sqrt() {
 	avx2.begin("sqrt", "func(dst, x []float64)")
 	avx2.elementwise(newPass("dst", "x"), func(w width, e []address, _ int) {
 		w.move(e[1], value)
 		w.sqrt(value, value)
 		w.move(value, e[0])
 	})
-
-	avx2.begin("sum", "func(x []float64) float64")
-	avx2.reduce(newPass("x"), func(w width, e []address, sum int) { w.add(e[0], sum, sum) })
 }

@@ -2,6 +2,7 @@ package main
 
 import (
 	"math"
+	"slices"
 
 	"github.com/mmcloughlin/avo/build"
 )
@@ -46,6 +47,9 @@ var (
 // Exp is 0 below lowestPower and +Inf above highestPower.
 const lowestPower, highestPower = -746, 710
 
+// Adding rounder rounds to a whole number, and leaves that plus two biases in the last bits.
+const rounder = 0x1p52 + 2*exponentBias
+
 func exp() {
 	avx2.begin("exp", "func(dst, x []float64)")
 	mapping(4, []string{"dst"}, func(b []batch) []batch {
@@ -54,6 +58,50 @@ func exp() {
 		exponential(result, x, b[2])
 		return []batch{result}
 	})
+}
+
+// expAVX512 gives the same bits as exp, for a length that is a multiple of four vectors. One instruction does the
+// scaling by 2ᵏ.
+func expAVX512() {
+	const vectors = 4
+	avx512.begin("exp", "func(dst, x []float64)")
+	var x, k, result batch
+	for v := range vectors {
+		x, k, result = append(x, zmm(v)), append(k, zmm(vectors+v)), append(result, zmm(2*vectors+v))
+	}
+	next := 3 * vectors
+	held := func(from address) batch { // keeps a constant in a register of its own
+		build.VBROADCASTSD(from, zmm(next))
+		next++
+		return slices.Repeat(batch{zmm(next - 1)}, vectors)
+	}
+	var c []batch
+	for _, from := range append(table(highestPower, lowestPower, math.Log2E, rounder, ln2High, ln2Low), expTerms...) {
+		c = append(c, held(from))
+	}
+	highest, lowest, log2E, round, high, low, terms := c[0], c[1], c[2], c[3], c[4], c[5], c[6:]
+	p := newPass("dst", "x")
+	consume(p.count, vectors*avx512.lanes, func() {
+		for v := range vectors {
+			build.VMINPD(p.elements(v * cacheLine)[1], highest[v], x[v]) // A NaN passes through, as in exp.
+			build.VMOVAPD(round[v], k[v])
+			build.VMOVAPD(terms[len(terms)-1][v], result[v])
+		}
+		x.set(build.VMAXPD, lowest, x)
+		k.set(build.VFMADD231PD, x, log2E)
+		k.set(build.VSUBPD, k, round)
+		x.set(build.VFNMADD231PD, k, high)
+		x.set(build.VFNMADD231PD, k, low)
+		for _, term := range slices.Backward(terms[:len(terms)-1]) {
+			result.set(build.VFMADD213PD, x, term)
+		}
+		result.set(build.VSCALEFPD, result, k)
+		for v := range vectors {
+			build.VMOVUPD(result[v], p.elements(v * cacheLine)[0])
+		}
+		advance(vectors*cacheLine, p.pointers...)
+	})
+	end()
 }
 
 func log() {
@@ -123,8 +171,6 @@ func softplus() {
 // exponential sets result to exp(x) for x ≤ highestPower, as 2ᵏ·exp(r) where
 // x = k·log 2 + r. It overwrites x and k.
 func exponential(result, x, k batch) {
-	// Adding this rounds to a whole number, and leaves that plus two biases in the last bits.
-	const rounder = 0x1p52 + 2*exponentBias
 	x.set(build.VMAXPD, number(lowestPower), x)
 	k.horner(x, table(rounder, math.Log2E))
 	result.set(build.VSUBPD, k, number(rounder))
