@@ -30,7 +30,8 @@ type node struct {
 	// forward computes the frame's value from its operands.
 	forward func(f *frame)
 	// backward is one step of reverse-mode differentiation, and follows forward. It adds adjoint · ∂value/∂operand to
-	// each operand's entry of grads, skipping the entries that are nil. It may overwrite the adjoint.
+	// each operand's entry of grads, skipping the entries that are nil. It may overwrite the adjoint, unless its
+	// operation is in keepAdjoint.
 	backward func(f *frame)
 	// element, if set, returns one element of the value alone.
 	element func(f *frame, i int) float64

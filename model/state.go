@@ -1,10 +1,7 @@
 package model
 
 import (
-	"slices"
-
 	"github.com/farrier/farrier/internal/graph"
-	"github.com/farrier/farrier/internal/num"
 	"github.com/farrier/farrier/internal/persist"
 )
 
@@ -178,104 +175,4 @@ func (g *Graph) StateSize() (bytes int64) {
 		}
 	}
 	return bytes
-}
-
-// A Gradient differentiates a state's log density with respect to some
-// variables, by one pass backward through the graph.
-type Gradient struct {
-	state    *State
-	factors  []factorStep
-	nodes    []nodeStep  // in the order of evaluation
-	adjoints [][]float64 // by node id: the derivatives of the log density with respect to the node's elements
-	buffer   []float64   // holds all the adjoints
-	results  [][]float64 // the adjoints of the variables
-}
-
-type factorStep struct {
-	*Factor
-	grads [][]float64 // by operand
-}
-
-type nodeStep struct {
-	frame             // the state's, with the adjoints set
-	cell              *cell
-	others            []int // the computed operands that are not themselves steps
-	forward, backward func(*frame)
-}
-
-// NewGradient prepares to differentiate with respect to the variables.
-func (s *State) NewGradient(variables ...Node) *Gradient {
-	g := &Gradient{state: s, adjoints: make([][]float64, len(s.cells))}
-	var ids []int
-	for _, v := range variables {
-		ids = append(ids, s.graph.variable(v).inDensity...)
-	}
-	slices.Sort(ids)
-	ids = slices.Compact(ids)
-	g.buffer = slices.Concat(gather(s.values, ids)...)
-	rest := g.buffer
-	for _, id := range ids {
-		n, f := s.graph.nodes[id], s.cells[id].frame
-		g.adjoints[id], rest = rest[:n.size], rest[n.size:]
-		if n.backward != nil {
-			f.adjoint, f.grads = g.adjoints[id], gather(g.adjoints, n.operands)
-			others := slices.DeleteFunc(slices.Clone(n.operands), func(id int) bool {
-				operand := &s.graph.nodes[id]
-				return operand.forward == nil || g.adjoints[id] != nil && operand.backward != nil
-			})
-			g.nodes = append(g.nodes, nodeStep{f, &s.cells[id], others, n.forward, n.backward})
-		}
-	}
-	for _, v := range variables {
-		g.results = append(g.results, g.adjoints[s.graph.id(v)])
-	}
-	for _, f := range s.graph.factors {
-		if slices.ContainsFunc(f.operands, func(id int) bool { return g.adjoints[id] != nil }) {
-			g.factors = append(g.factors, factorStep{f, gather(g.adjoints, f.operands)})
-		}
-	}
-	return g
-}
-
-// gather returns the entries of byID that have the given ids.
-func gather(byID [][]float64, ids []int) (entries [][]float64) {
-	for _, id := range ids {
-		entries = append(entries, byID[id])
-	}
-	return entries
-}
-
-// forward computes the nodes that depend on the variables. Taking them in order costs less than finding those that are
-// stale.
-func (g *Gradient) forward() {
-	for k := range g.nodes {
-		step := &g.nodes[k]
-		g.state.refresh(step.others)
-		step.forward(&step.frame)
-		step.cell.settle()
-	}
-}
-
-// Eval fills dst with the derivatives for the variables' elements, in order, at
-// the state's values. It returns the log density of the factors that involve
-// the variables. If that is not finite, dst means nothing. Eval does not allocate.
-func (g *Gradient) Eval(dst []float64) (logDensity float64) {
-	s := g.state
-	// backward reads what forward left in the scratch space, such as a tape's registers. That can be out of date even
-	// where the values are not, so every node is computed again.
-	g.forward()
-	clear(g.buffer)
-	for _, f := range g.factors {
-		logDensity += s.density(f.Factor).total(f.Factor, f.grads)
-	}
-	if !num.Finite(logDensity) {
-		return logDensity
-	}
-	for k := len(g.nodes) - 1; k >= 0; k-- {
-		g.nodes[k].backward(&g.nodes[k].frame)
-	}
-	for _, result := range g.results {
-		dst = dst[copy(dst, result):]
-	}
-	return logDensity
 }

@@ -17,8 +17,8 @@
 // is a matrix in float32. The kernels whose names begin with Packed, Centred and
 // Sparse serve the forms in which package column stores a column.
 //
-// The elementwise kernels ([Add], [Sub], [Mul], [Div], [MulAdd], [Affine], [Exp],
-// [Log], [Log1p] and [Softplus]) take slices of any one length, and an output may
+// The elementwise kernels ([Add], [Sub], [Mul], [Div], [Max], [MulAdd], [Affine], [Fill],
+// [Exp], [Log], [Log1p] and [Softplus]) take slices of any one length, and an output may
 // be the very same slice as an input. A result depends on neither the length nor
 // the element's position.
 //
