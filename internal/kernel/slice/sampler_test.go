@@ -139,3 +139,22 @@ func TestHopelessDensitiesEndInAnError(t *testing.T) {
 		assert.ErrorContains(t, err, message)
 	}
 }
+
+func TestAShortStepTestsEachPointOnce(t *testing.T) {
+	rng := rand.New(rand.NewPCG(1, 2))
+	for range 1000 {
+		visits := map[float64]int{}
+		x, s := rng.NormFloat64(), Sampler{logWidth: math.Log(2)}
+		_, err := s.StepFrom(rng, x, normal(x), func(x float64) float64 {
+			visits[x]++
+			return normal(x)
+		})
+		require.NoError(t, err)
+		assert.Zero(t, visits[x])
+		if len(visits) <= len(grid{}.tested) {
+			for point, count := range visits {
+				assert.Equal(t, 1, count, point)
+			}
+		}
+	}
+}
