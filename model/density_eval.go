@@ -109,7 +109,8 @@ func (e *densityEvaluator) runSingly(from, to int, dst, weights []float64, grads
 		e.partials(e.slopes, point, e.wanted)
 		slopes := e.slopes
 		for k, grad := range grads {
-			if grad = row(grad, e.widths[k], draw); len(grad) == 1 {
+			grad = row(grad, e.widths[k], draw)
+			if len(grad) == 1 {
 				grad[0] += weight * slopes[0]
 			} else if grad != nil {
 				vec.Axpy(grad, weight, slopes[:len(grad)])

@@ -238,7 +238,8 @@ func (c *component) evaluate(b *block, grads [][]float64) {
 	copy(c.args[1:], b.args[c.start:])
 	c.grads = append(append(c.grads[:0], grads[0]), grads[c.start:][:len(c.args)-1]...)
 	c.want(c.grads)
-	if c.kept = num.Finite(c.evaluateBlock(0, n)); c.kept {
+	c.kept = num.Finite(c.evaluateBlock(0, n))
+	if c.kept {
 		copy(c.shares, c.block.logDensity)
 	} else {
 		c.runSingly(0, n, c.shares, nil, nil)
