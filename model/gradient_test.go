@@ -125,3 +125,20 @@ func TestMixtureOverSeveralBlocks(t *testing.T) {
 		}
 	}
 }
+
+func TestSelectionInLongRuns(t *testing.T) {
+	var b bench
+	s, levels := newSource(0), []float64{0.5, -1, 2, 7}
+	var groups []int
+	var want []float64
+	for _, run := range [][2]int{{2, 50}, {0, 1}, {1, 33}, {2, 9}, {0, 40}} {
+		for range run[1] {
+			groups, want = append(groups, run[0]), append(want, levels[run[0]])
+		}
+	}
+	mean := b.free(levels...).Index(groups)
+	b.Observe("y", s.uniforms(len(groups), -1, 1), model.Normal(mean, 1))
+	g, state := b.start(t)
+	require.Equal(t, want, state.Values(mean))
+	checkGradient(t, s, g, state)
+}

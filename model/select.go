@@ -139,6 +139,7 @@ func (n Node) pick(result shape, source func(i int) int) Node {
 				grad[position] += adjoint[i]
 			}
 		}
+		selected.vectoriseRuns()
 		return nil
 	})
 }

@@ -6,7 +6,7 @@ import (
 	"github.com/farrier/farrier/internal/vec"
 )
 
-// This file gives the commonest element-wise operations vector instructions, forward and backward.
+// This file gives the commonest operations vector instructions, forward and backward.
 
 var vectorFunctions = map[Op]func(dst, x []float64){
 	graph.OpExp: vec.Exp, graph.OpLog: vec.Log, graph.OpSqrt: vec.Sqrt, "Log1p": vec.Log1p,
@@ -57,6 +57,33 @@ func (n *node) vectorise(e *formula) {
 	case graph.OpSqrt:
 		n.backward = e.dividing(func(f *frame) []float64 { return f.value },
 			func(f *frame) { addScaled(f.grads[0], 0.5, f.adjoint) })
+	}
+}
+
+// vectoriseRuns makes a selection go run by run if it repeats its positions in long runs, as rows sorted by group do.
+// Adding to one element again and again is slow, because each sum waits for the last to pass through memory.
+func (n *node) vectoriseRuns() {
+	const leastMeanLength = 16
+	type run struct{ position, from, to int }
+	var runs []run
+	for i, position := range n.positions {
+		if i == 0 || position != n.positions[i-1] {
+			if len(runs) == n.size/leastMeanLength {
+				return
+			}
+			runs = append(runs, run{position: position, from: i})
+		}
+		runs[len(runs)-1].to = i + 1
+	}
+	n.forward = func(f *frame) {
+		for _, r := range runs {
+			vec.Fill(f.value[r.from:r.to], f.args[0][r.position])
+		}
+	}
+	n.backward = func(f *frame) {
+		for _, r := range runs {
+			f.grads[0][r.position] += vec.Sum(f.adjoint[r.from:r.to])
+		}
 	}
 }
 
@@ -131,7 +158,7 @@ func multiplication(dst, a, b []float64) {
 	}
 }
 
-// quotient sets dst to a / b, but for rounding. If b is a scalar it multiplies by the reciprocal, unless that overflows.
+// quotient sets dst to a / b, but for rounding. For a scalar b it multiplies by the reciprocal, unless that overflows.
 func quotient(dst, a, b []float64) {
 	if len(b) == len(dst) {
 		vec.Div(dst, a, b)
