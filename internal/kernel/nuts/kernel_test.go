@@ -189,6 +189,22 @@ func TestStartsFollowAnInformativePrior(t *testing.T) {
 	assert.NoError(t, prove.Mean(kerneltest.Column(t, trace, "b"), 100))
 }
 
+// The likelihood is flat where nearly all of the rate's prior lies, and that plateau has about e⁻³⁰ of the mass.
+func TestStartsDoNotFollowAVaguePrior(t *testing.T) {
+	p := kerneltest.Assign(t, func(m *model.Builder) []sampler.Override {
+		rate := m.Var("rate", model.HalfNormal(1e6))
+		m.Observe("y", []float64{0.5}, model.Normal(rate.Neg().Exp(), 0.053))
+		return []sampler.Override{sampler.Use(sampler.NUTS{}, rate)}
+	})
+	exact := kerneltest.Moments(kerneltest.Grid(0, 3, 600), func(rate float64) float64 {
+		z := (math.Exp(-rate) - 0.5) / 0.053
+		return -z * z / 2
+	})
+	trace, err := p.Run(t.Context(), sampler.Config{Seed: *kerneltest.Seed})
+	require.NoError(t, err)
+	assert.NoError(t, prove.Mean(kerneltest.Column(t, trace, "rate"), exact["b"]))
+}
+
 // So short a warm-up cannot learn so narrow a ridge.
 func TestVeryLongTrajectoriesRepeatTheWarmUpOnce(t *testing.T) {
 	p := kerneltest.Assign(t, func(m *model.Builder) []sampler.Override {

@@ -171,7 +171,8 @@ func padded(size int) []float64 { return make([]float64, size, vec.Padded(size))
 func (s *Sampler) Persist(a *persist.Archive) {
 	m, w, h := &s.metric, &s.warmup, &s.warmup.history
 	a.Float(&s.stepSize, &s.current.logDensity, &w.work, &w.tuner.rejection)
-	a.Int(&s.depthLimit, &s.halvingLimit, &s.stalls, &w.climbs, &w.settled, &w.fitted, &w.fresh, &w.tuner.largeErrors, &w.tuner.refined)
+	a.Int(&s.depthLimit, &s.halvingLimit, &s.stalls)
+	a.Int(&w.climbs, &w.settled, &w.fitted, &w.fresh, &w.tuner.largeErrors, &w.tuner.refined)
 	a.Bool(&s.started, &s.search, &s.cached, &w.far, &w.frozen)
 	a.Floats(s.current.position, s.current.gradient, m.scale)
 	a.Resizable(&m.directions, &m.stretch)

@@ -11,6 +11,7 @@ import (
 
 	"github.com/farrier/farrier/internal/num"
 	"github.com/farrier/farrier/internal/vec"
+	"github.com/farrier/farrier/model"
 )
 
 const (
@@ -26,16 +27,27 @@ const (
 // later pilot wins only if its mode has vastly more mass, so the chains still
 // spread over the modes that matter, and R-hat can see those.
 func (s *Stepper) Disperse() {
-	priors := s.describePriors()
-	s.scatter(priors, false)
+	plain := slices.Repeat([]bulk{unknown}, len(s.point.Values))
 	if len(s.point.Values) > maxPiloted {
+		s.scatter(plain, false)
 		return
 	}
+	// A prior that lies far above (−2, 2) may be only a vague one on a positive variable, such as HalfNormal(1e5),
+	// and then the likelihood can be flat there. So the first pilot passes over those, and half of the others over all.
+	priors := s.describePriors()
+	modest := slices.Clone(priors)
+	for i, b := range modest {
+		if b.mean > 2 {
+			modest[i] = unknown
+		}
+	}
+	s.scatter(modest, false)
+
 	// The log density of d Normal coordinates has the sd √(d/2).
 	margin := 8 + 3*math.Sqrt(float64(len(s.point.Values)))
 	bestMass, best := s.pilot(), slices.Clone(s.point.Values)
-	for range pilots - 1 {
-		s.scatter(priors, true)
+	for k := range pilots - 1 {
+		s.scatter([][]bulk{priors, plain}[k%2], true)
 		if mass := s.pilot(); mass > bestMass+margin {
 			bestMass = mass
 			copy(best, s.point.Values)
@@ -75,16 +87,21 @@ func (s *Stepper) pilot() (logMass float64) {
 // A bulk is where the prior puts a coordinate. Its sd is NaN if the prior is improper, or too vague for float64.
 type bulk struct{ mean, sd float64 }
 
+var unknown = bulk{sd: math.NaN()}
+
 // describePriors finds each coordinate's bulk from some draws of the variables, and then puts those back.
 func (s *Stepper) describePriors() []bulk {
 	const count = 16
 	position, size := s.point.Position, len(s.point.Values)
 	position.Read(s.point.Values)
 	draws, coordinates := mat.NewDense(size, count, nil), make([]float64, size)
+	undrawn := func(v model.Node) bool { return !num.AllFinite(s.state.Values(v)) }
 	for k := range count {
 		for _, v := range s.variables {
-			values := make([]float64, v.Len())
-			s.state.Draw(values, s.sampler.rng, s.graph.Prior(v))
+			prior, values := s.graph.Prior(v), slices.Repeat([]float64{math.NaN()}, v.Len())
+			if !slices.ContainsFunc(prior.Parents(), undrawn) { // a user's family need not expect such parameters
+				s.state.Draw(values, s.sampler.rng, prior)
+			}
 			s.state.Set(v, values...)
 		}
 		position.Read(coordinates)
