@@ -32,7 +32,7 @@ func RandomWalk[S Arg](sd S, starts ...Family) Family {
 		var means, sds []Node
 		var differences [][]float64
 		for k := range order + 1 {
-			differences = append(differences, difference(k))
+			differences = append(differences, differenceWeights(k))
 			if k < order && starts[k].kind == graph.KindNormal {
 				d.addLags(k, k)
 				means, sds = append(means, starts[k].params[0]), append(sds, starts[k].params[1])
@@ -50,8 +50,8 @@ func isStart(f Family) bool {
 	return f.kind == graph.KindFlat || f.kind == graph.KindNormal && f.params[0].size <= 1 && f.params[1].size <= 1
 }
 
-// difference returns the coefficients of x[t], x[t−1] and so on in a difference of some order.
-func difference(order int) []float64 {
+// differenceWeights returns the coefficients of x[t], x[t−1] and so on in a difference of some order.
+func differenceWeights(order int) []float64 {
 	coefficients := []float64{1}
 	for lag := range order {
 		coefficients = append(coefficients, -coefficients[lag]*float64(order-lag)/float64(lag+1))

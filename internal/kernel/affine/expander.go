@@ -17,6 +17,7 @@ type Expander struct {
 	unknowns  []unknown
 	forms     map[model.Node][]Form
 	budget    int
+	reuses    map[model.Node]int // how often each series has taken a step again
 }
 
 // A Source is the element of a node that an unknown stands for.
@@ -34,6 +35,7 @@ type unknown struct {
 // NewExpander returns an expander that gives up once it has made some number of terms.
 func NewExpander(variables []model.Node, budget int) *Expander {
 	e := &Expander{Program: newProgram(), variables: variables, forms: map[model.Node][]Form{}, budget: budget}
+	e.reuses = map[model.Node]int{}
 	for _, v := range variables {
 		for i := range v.Len() {
 			e.forms[v] = append(e.forms[v], single(len(e.unknowns)))

@@ -8,6 +8,7 @@ import "slices"
 // The step is the unknown from the longest other node. That must have about as many elements as the series, so that
 // a drift or a regression coefficient is never taken for it. If there is none, the form stays as it is.
 func (e *Expander) substitute(f Form, element Source) Form {
+	given := f
 	f = e.resolve(f)
 	pivot, longest := -1, max(2, element.Node.Len()/8)
 	for k, term := range f.Terms {
@@ -17,6 +18,19 @@ func (e *Expander) substitute(f Form, element Source) Form {
 		}
 	}
 	if pivot < 0 {
+		return f
+	}
+	reused := func(t Term) bool {
+		u := e.unknowns[t.Unknown]
+		return u.definition != nil && u.Node == e.unknowns[f.Terms[pivot].Unknown].Node
+	}
+	if slices.ContainsFunc(given.Terms, reused) {
+		e.reuses[element.Node]++
+	}
+	// The start of a series may take a step twice. If all of it does, as a moving average does, each
+	// step depends on every value before it, and with weights that can grow without bound.
+	if e.reuses[element.Node] > 2 {
+		e.budget = -1
 		return f
 	}
 	step, rest := f.Terms[pivot], Form{f.Offset, slices.Delete(slices.Clone(f.Terms), pivot, pivot+1)}

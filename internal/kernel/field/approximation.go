@@ -76,10 +76,11 @@ func (a *approximation) constrain() (logVolume float64) {
 			v[c.Column[e]] = c.Slopes[e].In(a.registers)
 		}
 		a.SolveTransposed(v)
+		miss := vec.Dot(v, a.Centre) + c.Offsets[k].In(a.registers)
 		project(v, a.normals[:k])
 		length := math.Sqrt(vec.Dot(v, v))
 		vec.Affine(v, v, 1/length, 0)
-		vec.Axpy(a.Centre, -vec.Dot(v, a.Centre)-c.Offsets[k].In(a.registers)/length, v)
+		vec.Axpy(a.Centre, -miss/length, v)
 		logVolume += math.Log(length)
 	}
 	return logVolume

@@ -5,9 +5,11 @@ import (
 	"testing"
 
 	"github.com/stretchr/testify/require"
+	"gonum.org/v1/gonum/mat"
 
 	"github.com/farrier/farrier/internal/kernel/field"
 	"github.com/farrier/farrier/internal/kernel/kerneltest"
+	"github.com/farrier/farrier/internal/prove"
 	"github.com/farrier/farrier/model"
 	"github.com/farrier/farrier/sampler"
 )
@@ -38,6 +40,39 @@ func TestAMapInTwoPartsMatchesQuadrature(t *testing.T) {
 	proof := twoPairs()
 	proof.HoldsWithoutAllocating(t)
 	proof.Catches(t, kerneltest.Tamper(field.CountConstrainedDimension))
+}
+
+// The two constraints are not orthogonal given the data, and one has an offset once it is written in the series. The
+// series x has the prior mean (i + 1)/10, and the covariances of a Brownian bridge.
+func TestTwoSumsToZeroMatchTheirNormalConditional(t *testing.T) {
+	const n, size, watched = 40, 5, 20
+	y, group, gaps := make([]float64, n), make([]int, n), mat.NewVecDense(n, nil)
+	total, withWatched := mat.NewDense(n, n, nil), mat.NewVecDense(n, nil)
+	bridge := func(i, k int) float64 { return float64(min(i, k)+1) - float64((i+1)*(k+1))/n }
+	for i := range y {
+		y[i], group[i] = math.Sin(float64(i)), i/size
+		gaps.SetVec(i, y[i]-float64(i+1)/10)
+		withWatched.SetVec(i, bridge(i, watched))
+		for k := range y {
+			total.Set(i, k, bridge(i, k)-float64(size)/n)
+			if i/size == k/size {
+				total.Set(i, k, total.At(i, k)+1)
+			}
+		}
+		total.Set(i, i, total.At(i, i)+1)
+	}
+	require.NoError(t, gaps.SolveVec(total, gaps))
+
+	plan := kerneltest.Assign(t, func(m *model.Builder) []sampler.Override {
+		x := m.Vec("a", n, model.SumToZero(1)).Plus(0.1).CumSum()
+		m.Derive("watched", x.At(watched))
+		m.Observe("y", y, model.Normal(x.Add(m.Vec("b", n/size, model.SumToZero(1)).Index(group)), 1))
+		return nil
+	})
+	require.Equal(t, "field(a, b)", kerneltest.Outline(plan))
+	trace, err := plan.Run(t.Context(), sampler.Config{Seed: *kerneltest.Seed, MaxThin: 2})
+	require.NoError(t, err)
+	require.NoError(t, prove.Mean(kerneltest.Column(t, trace, "watched"), (watched+1.0)/10+mat.Dot(withWatched, gaps)))
 }
 
 func TestNUTSCanMoveAMapInstead(t *testing.T) {

@@ -132,6 +132,9 @@ var elementwise = []graph.Op{
 
 // addOther adds a factor that is a product over the elements of one linear predictor.
 func (m *match) addOther(f *model.Factor) error {
+	if kernel.LikelihoodOf(f).Kind == graph.KindLaplace {
+		return fmt.Errorf("the density of %s has no curvature to approximate", f.Name)
+	}
 	var found []model.Node
 	seen := map[model.Node]bool{}
 	var tangled func(n model.Node) bool

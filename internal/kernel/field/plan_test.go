@@ -58,6 +58,11 @@ func TestThePlanFindsFields(t *testing.T) {
 			steps := m.Vec("z", long, standard).Mul(m.Var("on", model.Bernoulli(0.5)))
 			return model.Normal(steps.CumSum().Slice(long-n, long), 1)
 		},
+		"gaussian(averaged)": func(m *model.Builder) model.Family {
+			z := m.Vec("averaged", n+1, standard)
+			return model.Normal(z.Slice(1, n+1).Add(z.Slice(0, n).Times(4)).CumSum(), 1)
+		},
+		"nuts(pointed)": func(m *model.Builder) model.Family { return model.Laplace(walk(m, "pointed"), 1) },
 		"nuts(squared)": func(m *model.Builder) model.Family {
 			z := m.Vec("squared", n, standard)
 			return model.Normal(model.Recur(n, z.At(0), func(t int, previous model.Node) model.Node {
