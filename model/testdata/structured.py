@@ -1,16 +1,23 @@
 """Writes structured.json: log densities and covariances of the structured priors, from NumPy, SciPy and NumPyro."""
 import json
 from pathlib import Path
+from typing import Any
 
-import jax
+import jax  # type: ignore[import-not-found]
 import numpy as np
-from numpyro.contrib.hsgp.laplacian import eigenfunctions
-from numpyro.contrib.hsgp.spectral_densities import (
+from numpy.typing import NDArray
+from numpyro.contrib.hsgp.laplacian import (  # type: ignore[import-not-found]
+    eigenfunctions,
+)
+from numpyro.contrib.hsgp.spectral_densities import (  # type: ignore[import-not-found]
     diag_spectral_density_matern,
     diag_spectral_density_squared_exponential,
 )
-from numpyro.distributions import ZeroSumNormal
-from scipy import linalg, special, stats
+from numpyro.distributions import ZeroSumNormal  # type: ignore[import-not-found]
+from scipy import linalg, special, stats  # type: ignore[import-untyped]
+
+Array = NDArray[np.float64]
+Case = dict[str, Any]
 
 jax.config.update("jax_enable_x64", True)
 N, SD = 7, 0.7
@@ -18,12 +25,12 @@ X = np.array([0.3, -1.1, 0.5, 0.3, 0.9, -0.9, 0.4])  # areas 0 to 3 sum to zero,
 POINTS = np.array([0.0, 0.4, 1.1, 1.5, 2.6, 3.0, 4.2])
 
 
-def normal(mean, covariance, x=X):
+def normal(mean: float | Array, covariance: Array, x: Array = X) -> Case:
     density = stats.multivariate_normal(mean + np.zeros(N), covariance, allow_singular=True)
     return {"X": x, "LogDensity": density.logpdf(x), "Mean": density.mean, "Covariance": covariance.ravel()}
 
 
-def walk(order, means, sds):
+def walk(order: int, means: list[float], sds: list[float] | Array) -> Case:
     sums = np.eye(N)
     for k in range(order):
         step = np.eye(N)
@@ -32,31 +39,31 @@ def walk(order, means, sds):
     return normal(sums @ np.r_[means, np.zeros(N - order)], sums @ np.diag(np.square(sds)) @ sums.T)
 
 
-def autoregression(mean, coefficients):
+def autoregression(mean: float, coefficients: list[float]) -> Case:
     companion, noise = np.eye(N, k=-1), np.zeros((N, N))
     companion[0, : len(coefficients)], noise[0, 0] = coefficients, SD**2
     return normal(mean, linalg.solve_discrete_lyapunov(companion, noise))
 
 
-def icar(scaled):
+def icar(scaled: bool) -> Array:
     adjacent = np.zeros((N, N))
     for i, j in [(0, 1), (1, 2), (2, 0), (2, 3), (4, 5)]:
         adjacent[i, j] = adjacent[j, i] = 1
     laplacian = np.diag(adjacent.sum(1)) - adjacent
     parts = [np.linalg.pinv(laplacian[s, s], 1e-10) for s in (slice(0, 4), slice(4, 6))]
-    return linalg.block_diag(*[p / stats.gmean(np.diag(p)) if scaled else p for p in parts], 1)
+    return np.asarray(linalg.block_diag(*[p / stats.gmean(np.diag(p)) if scaled else p for p in parts], 1))
 
 
-def matern(nu):
+def matern(nu: float) -> Array:
     z = np.sqrt(2 * nu) * np.maximum(distances, 1e-30) / 1.3
-    return 2 ** (1 - nu) / special.gamma(nu) * z**nu * special.kv(nu, z)
+    return np.asarray(2 ** (1 - nu) / special.gamma(nu) * z**nu * special.kv(nu, z))
 
 
-def process(correlation):
+def process(correlation: Array) -> Case:
     return normal(0, SD**2 * (correlation + 1e-8 * np.eye(N)), X / 10)
 
 
-def basis(spectrum):
+def basis(spectrum: Array) -> Case:
     waves = np.array(eigenfunctions(POINTS - 2.1, ell=HALF, m=5))
     return {"Mean": np.zeros(N), "Covariance": (waves @ np.diag(spectrum) @ waves.T).ravel()}
 
