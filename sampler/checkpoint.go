@@ -13,7 +13,6 @@ import (
 	"github.com/farrier/farrier/internal/checkpoint"
 	"github.com/farrier/farrier/internal/kernel"
 	"github.com/farrier/farrier/internal/lock"
-	"github.com/farrier/farrier/internal/markov"
 	"github.com/farrier/farrier/internal/persist"
 	"github.com/farrier/farrier/model"
 )
@@ -226,7 +225,7 @@ func (r *runner) copyChain(k int, body *checkpoint.Body, scratch *model.State) (
 // graph, they see into the user's functions, and they survive a change of release or of rounding.
 // The state is scratch space, so that the chains' caches are left alone.
 func (r *runner) checkValues(state *model.State, values []float64) []float64 {
-	markov.SetVariables(state, r.plan.graph, values)
+	kernel.SetAll(state, r.plan.graph.Variables(), values)
 	checks := []float64{state.LogDensity()}
 	for _, q := range r.trace.kept {
 		checks = append(checks, floats.Norm(state.Values(q.Node), 1))

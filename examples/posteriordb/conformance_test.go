@@ -17,25 +17,36 @@ import (
 	"github.com/farrier/farrier/sampler"
 )
 
+var posteriors = filepath.Join("..", "..", "..", "shared", "posteriordb")
+
+// readReference returns each parameter's statistics, under the name that a trace gives it.
+func readReference(t *testing.T, folder string) map[string]map[string]float64 {
+	text, err := os.ReadFile(filepath.Join(folder, "reference.json"))
+	require.NoError(t, err)
+	var stored struct{ Parameters map[string]map[string]float64 }
+	require.NoError(t, json.Unmarshal(text, &stored))
+	require.NotEmpty(t, stored.Parameters)
+	reference := map[string]map[string]float64{}
+	for name, statistics := range stored.Parameters {
+		reference[strings.NewReplacer("[", ".", "]", "").Replace(name)] = statistics
+	}
+	return reference
+}
+
 func TestConformanceEveryPosteriorMatchesItsReference(t *testing.T) {
-	references, err := filepath.Glob(filepath.Join("..", "..", "..", "shared", "posteriordb", "*", "reference.json"))
+	references, err := filepath.Glob(filepath.Join(posteriors, "*", "reference.json"))
 	require.NoError(t, err)
 	require.Len(t, references, 12, "the hard posteriors have tests of their own")
 	for _, path := range references {
 		folder := filepath.Dir(path)
 		t.Run(filepath.Base(folder), func(t *testing.T) {
-			text, err := os.ReadFile(path)
-			require.NoError(t, err)
-			var reference struct{ Parameters map[string]map[string]float64 }
-			require.NoError(t, json.Unmarshal(text, &reference))
-			require.NotEmpty(t, reference.Parameters)
-
+			reference := readReference(t, folder)
 			plan, err := load(folder)
 			require.NoError(t, err)
 			trace, err := plan.Run(t.Context(), sampler.Config{Seed: 1})
 			require.NoError(t, err)
-			for parameter, want := range reference.Parameters {
-				draws, err := trace.Column(strings.NewReplacer("[", ".", "]", "").Replace(parameter))
+			for parameter, want := range reference {
+				draws, err := trace.Column(parameter)
 				require.NoError(t, err)
 				got := diagnostics.Summarize(draws)
 				for statistic, estimate := range map[string]struct{ value, mcse float64 }{

@@ -5,12 +5,7 @@ import "github.com/farrier/farrier/model"
 // diseaseMap is the BYM2 model of counts in areas. It is written out, and does not use [model.BYM2], because
 // posteriordb supplies the scaling factor and reports the spatial effect without it.
 func diseaseMap(m *model.Builder, d *data) {
-	y, from, to := d.values("y"), decode[[]int](d, "node1"), decode[[]int](d, "node2")
-	for _, areas := range [][]int{from, to} {
-		for k := range areas {
-			areas[k]-- // the data count from 1
-		}
-	}
+	y, from, to := d.values("y"), d.positions("node1"), d.positions("node2")
 
 	beta0 := m.Var("beta0", model.Normal(0, 1))
 	sigma := m.Var("sigma", model.HalfNormal(1))

@@ -3,11 +3,8 @@
 package main
 
 import (
-	"encoding/json"
 	"math"
-	"os"
 	"path/filepath"
-	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -19,17 +16,14 @@ import (
 
 // The runs are compared one at a time and then pooled, which would show tails that are a little thin at every seed.
 func TestConformanceLotkaVolterraMatchesItsReferenceAtFiveSeeds(t *testing.T) {
-	folder := filepath.Join("..", "..", "..", "shared", "posteriordb", "hard", "hudson_lynx_hare-lotka_volterra")
-	text, err := os.ReadFile(filepath.Join(folder, "reference.json"))
-	require.NoError(t, err)
-	var reference struct{ Parameters map[string]map[string]float64 }
-	require.NoError(t, json.Unmarshal(text, &reference))
-	require.Len(t, reference.Parameters, 8)
+	folder := filepath.Join(posteriors, "hard", "hudson_lynx_hare-lotka_volterra")
+	reference := readReference(t, folder)
+	require.Len(t, reference, 8)
 	plan, err := load(folder)
 	require.NoError(t, err)
 
 	compare := func(name string, draws [][]float64) {
-		want, got := reference.Parameters[name], diagnostics.Summarize(draws)
+		want, got := reference[name], diagnostics.Summarize(draws)
 		// The reference gives the error of its mean alone. Its other errors are taken to be in proportion to ours.
 		inflation := math.Hypot(1, want["mcse_mean"]/got.MCSEMean)
 		for statistic, estimate := range map[string]struct{ value, mcse float64 }{
@@ -46,8 +40,8 @@ func TestConformanceLotkaVolterraMatchesItsReferenceAtFiveSeeds(t *testing.T) {
 	for seed := range uint64(5) {
 		trace, err := plan.Run(t.Context(), sampler.Config{Seed: 1 + seed})
 		require.NoError(t, err)
-		for name := range reference.Parameters {
-			draws, err := trace.Column(strings.NewReplacer("[", ".", "]", "").Replace(name))
+		for name := range reference {
+			draws, err := trace.Column(name)
 			require.NoError(t, err)
 			compare(name, draws)
 			for _, chain := range draws {

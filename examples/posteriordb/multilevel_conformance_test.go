@@ -30,7 +30,7 @@ func TestConformanceElectionAndRadonMatchTheirReferencesAtFiveSeeds(t *testing.T
 	require.Len(t, references, 2)
 	for name, reference := range references {
 		t.Run(name, func(t *testing.T) {
-			plan, err := load(filepath.Join("..", "..", "..", "shared", "posteriordb", "hard", name))
+			plan, err := load(filepath.Join(posteriors, "hard", name))
 			require.NoError(t, err)
 			pooled := make([][][]float64, len(reference))
 			for seed := range uint64(5) {

@@ -39,7 +39,7 @@ var structuredReferences = map[string]struct {
 func TestConformanceStructuredModelsConvergeToTheirReferences(t *testing.T) {
 	for name, reference := range structuredReferences {
 		t.Run(name, func(t *testing.T) {
-			plan, err := load(filepath.Join("..", "..", "..", "shared", "posteriordb", "hard", name))
+			plan, err := load(filepath.Join(posteriors, "hard", name))
 			require.NoError(t, err)
 			for seed := range reference.seeds {
 				trace, err := plan.Run(t.Context(), sampler.Config{Seed: seed + 1})

@@ -190,3 +190,11 @@ func Owners(state *model.State, f *model.Factor, v model.Node, width int) []int3
 	}
 	return owner
 }
+
+// FactorsOf returns the factors whose values or parameters depend on any of the variables.
+func FactorsOf(g *model.Graph, variables []model.Node) []*model.Factor {
+	depends := func(n model.Node) bool { return n.DependsOn(variables...) }
+	return slices.DeleteFunc(slices.Clone(g.Factors()), func(f *model.Factor) bool {
+		return !depends(f.Value) && !slices.ContainsFunc(f.Params, depends)
+	})
+}

@@ -100,3 +100,11 @@ func Residuals(dst, x, mean []float64) {
 		vec.Sub(dst[from:][:len(mean)], x[from:][:len(mean)], mean)
 	}
 }
+
+// SetAll sets some variables from their values, laid end to end.
+func SetAll(state *model.State, variables []model.Node, values []float64) {
+	for _, v := range variables {
+		state.Set(v, values[:v.Len()]...)
+		values = values[v.Len():]
+	}
+}

@@ -186,18 +186,10 @@ func (c *Chain) Unsaveable() int {
 func (c *Chain) WarmUpAgain(values []float64, rejoin, earlierIncidents int) {
 	c.State = c.Graph.NewState()
 	c.NewSteppers()
-	SetVariables(c.State, c.Graph, values)
+	kernel.SetAll(c.State, c.Graph.Variables(), values)
 	c.Iteration, c.retuning = -c.Warmup, -1
 	c.Rejoin, c.EarlierIncidents = rejoin, earlierIncidents
 	clear(c.tallies)
-}
-
-// SetVariables sets all of a graph's variables from their values, laid end to end.
-func SetVariables(state *model.State, g *model.Graph, values []float64) {
-	for _, v := range g.Variables() {
-		state.Set(v, values[:v.Len()]...)
-		values = values[v.Len():]
-	}
 }
 
 // A Generator is the state of a chain's stream of random numbers.

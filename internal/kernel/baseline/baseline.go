@@ -123,8 +123,5 @@ func isIntercept(zero *model.State, predictor, v model.Node) bool {
 
 // factorsOf returns the factors that involve some variables, apart from one.
 func factorsOf(g *model.Graph, variables []model.Node, but *model.Factor) []*model.Factor {
-	return slices.DeleteFunc(slices.Clone(g.Factors()), func(f *model.Factor) bool {
-		involved := func(n model.Node) bool { return n.DependsOn(variables...) }
-		return f == but || !involved(f.Value) && !slices.ContainsFunc(f.Params, involved)
-	})
+	return slices.DeleteFunc(kernel.FactorsOf(g, variables), func(f *model.Factor) bool { return f == but })
 }

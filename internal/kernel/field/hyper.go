@@ -69,7 +69,7 @@ func (m *hyperMove) step() error {
 			return err
 		}
 	}
-	setAll(m.state, m.hyperparameters, m.held)
+	kernel.SetAll(m.state, m.hyperparameters, m.held)
 	return nil
 }
 
@@ -88,7 +88,7 @@ func (m *hyperMove) tryNext() float64 {
 			return math.Inf(-1)
 		}
 	}
-	setAll(m.state, m.hyperparameters, m.offered)
+	kernel.SetAll(m.state, m.hyperparameters, m.offered)
 	return m.tryState()
 }
 

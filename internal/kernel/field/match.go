@@ -88,7 +88,7 @@ func (m *match) neighbours(variables []model.Node) []model.Node {
 // prove checks every factor of some variables.
 func prove(g *model.Graph, variables []model.Node) (*match, error) {
 	m := &match{graph: g, variables: variables}
-	for _, f := range factorsOf(g, variables) {
+	for _, f := range kernel.FactorsOf(g, variables) {
 		switch isPrior := slices.Contains(variables, f.Value); {
 		case f.Kind == graph.KindFlat:
 		case m.isNormal(f):
@@ -107,14 +107,6 @@ func prove(g *model.Graph, variables []model.Node) (*match, error) {
 		}
 	}
 	return m, nil
-}
-
-// factorsOf returns the priors and the children of some variables.
-func factorsOf(g *model.Graph, variables []model.Node) []*model.Factor {
-	depends := func(n model.Node) bool { return n.DependsOn(variables...) }
-	return slices.DeleteFunc(g.Factors(), func(f *model.Factor) bool {
-		return !depends(f.Value) && !slices.ContainsFunc(f.Params, depends)
-	})
 }
 
 // isNormal reports whether only the value and the mean of a Normal factor depend on the field, and those linearly.

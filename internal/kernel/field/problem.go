@@ -89,7 +89,7 @@ func (p *problem) chooseCompanions(free []model.Node, firstRow map[*model.Factor
 			return fmt.Errorf("%s shifts it, and is neither Normal nor one of a few hyperparameters", v.Name())
 		}
 	}
-	p.factors = factorsOf(p.graph, p.moved())
+	p.factors = kernel.FactorsOf(p.graph, p.moved())
 	return nil
 }
 

@@ -27,9 +27,9 @@ func (s *stepper) Disperse() {
 		before = append(before, s.state.Values(v)...)
 	}
 	vec.Affine(s.values, before, 1/float64(len(before)), 0)
-	setAll(s.state, s.variables, s.values)
+	kernel.SetAll(s.state, s.variables, s.values)
 	if !num.Finite(s.modelLogDensity()) {
-		setAll(s.state, s.variables, before)
+		kernel.SetAll(s.state, s.variables, before)
 	}
 }
 

@@ -60,16 +60,8 @@ func (s *sites) condition(state *model.State) {
 
 // differentiate sets dst to ℓ′(η), and reports whether that is finite. The two may be the same slice.
 func (s *sites) differentiate(dst, eta []float64) bool {
-	setAll(s.state, s.predictors, eta)
+	kernel.SetAll(s.state, s.predictors, eta)
 	return num.Finite(s.gradient.Eval(dst)) && num.Finite(vec.Sum(dst))
-}
-
-// setAll sets some variables from their values, laid end to end.
-func setAll(state *model.State, variables []model.Node, values []float64) {
-	for _, v := range variables {
-		state.Set(v, values[:v.Len()]...)
-		values = values[v.Len():]
-	}
 }
 
 // excess sets the score to the derivatives of what the sites leave out of the log likelihood, at the field x.

@@ -88,7 +88,7 @@ func (s *stepper) read() bool {
 // write sets the field's variables in the state.
 func (s *stepper) write(a *approximation, x []float64) {
 	s.elements.Evaluate(s.values, a.registers, x)
-	setAll(s.state, s.variables, s.values)
+	kernel.SetAll(s.state, s.variables, s.values)
 }
 
 // modelLogDensity is that of the state, or −∞ if that is not finite.

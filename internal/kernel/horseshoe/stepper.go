@@ -123,13 +123,7 @@ func (s *stepper) loadOffset() {
 	}
 }
 
-func (s *stepper) storeCoefficients() {
-	coefficients := s.point.Coefficients
-	for _, v := range s.columns {
-		s.values.Set(v, coefficients[:v.Len()]...)
-		coefficients = coefficients[v.Len():]
-	}
-}
+func (s *stepper) storeCoefficients() { kernel.SetAll(s.values, s.columns, s.point.Coefficients) }
 
 // store writes the point to the graph's state.
 func (s *stepper) store() {

@@ -11,6 +11,14 @@ const (
 	maxRefinements = 8
 )
 
+// halvingLimit allows none until the metric is final, since before that most steps may be far too long.
+func (s *Sampler) halvingLimit() int {
+	if !s.warmup.frozen {
+		return 0
+	}
+	return maxRefinements
+}
+
 // advance moves an end by one step, in the fewest equal leapfrog steps that keep to the tolerance. It returns
 // the energy that a single one would have reached, which is what the step size is tuned on.
 //
@@ -21,7 +29,7 @@ func (s *Sampler) advance(e *end, step float64) (unrefined float64, reversible b
 	spare.set(e)
 	kept := s.integrate(e, step, 0)
 	unrefined = e.energy
-	for !kept && halvings < s.halvingLimit {
+	for !kept && halvings < s.halvingLimit() {
 		halvings++
 		e.set(spare)
 		kept = s.integrate(e, step, halvings)
@@ -43,7 +51,7 @@ func (s *Sampler) integrate(e *end, step float64, halvings int) (kept bool) {
 		s.tree.leapfrogs++
 		e.leapfrog(step / float64(parts))
 		low, high = min(low, e.energy), max(high, e.energy)
-		if math.IsInf(high, 1) || high-low > tolerance && halvings < s.halvingLimit {
+		if math.IsInf(high, 1) || high-low > tolerance && halvings < s.halvingLimit() {
 			break
 		}
 	}

@@ -16,7 +16,7 @@ import (
 func inFunnel(size int) *Sampler {
 	s := New(funnel(size), size, newRand(0))
 	s.metric.guess(make([]float64, size))
-	s.started, s.stepSize, s.depthLimit, s.halvingLimit = true, 1.5, maxDepth, maxRefinements
+	s.started, s.stepSize, s.depthLimit, s.warmup.frozen = true, 1.5, maxDepth, true
 	return s
 }
 

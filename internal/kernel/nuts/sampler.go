@@ -46,16 +46,15 @@ type Sampler struct {
 	target Target
 	rng    *rand.Rand
 
-	metric       metric
-	stepSize     float64
-	depthLimit   int  // for the next step
-	halvingLimit int  // of each of its steps
-	stalls       int  // well-accepted steps since the position last changed
-	started      bool // the first metric has been set
-	search       bool // the step size must be found afresh
-	cached       bool // current holds the last draw
-	current      point
-	warmup       warmup
+	metric     metric
+	stepSize   float64
+	depthLimit int  // for the next step
+	stalls     int  // well-accepted steps since the position last changed
+	started    bool // the first metric has been set
+	search     bool // the step size must be found afresh
+	cached     bool // current holds the last draw
+	current    point
+	warmup     warmup
 
 	previous point // where the last step began
 	tree     tree
@@ -171,7 +170,7 @@ func padded(size int) []float64 { return make([]float64, size, vec.Padded(size))
 func (s *Sampler) Persist(a *persist.Archive) {
 	m, w, h := &s.metric, &s.warmup, &s.warmup.history
 	a.Float(&s.stepSize, &s.current.logDensity, &w.work, &w.tuner.rejection)
-	a.Int(&s.depthLimit, &s.halvingLimit, &s.stalls)
+	a.Int(&s.depthLimit, &s.stalls)
 	a.Int(&w.climbs, &w.settled, &w.fitted, &w.fresh, &w.tuner.largeErrors, &w.tuner.refined)
 	a.Bool(&s.started, &s.search, &s.cached, &w.far, &w.frozen)
 	a.Floats(s.current.position, s.current.gradient, m.scale)

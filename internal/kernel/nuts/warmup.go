@@ -36,7 +36,7 @@ type warmup struct {
 // gradient, so the caller may change coordinates.
 func (s *Sampler) Restart(acceptance float64) {
 	s.warmup = warmup{history: newHistory(len(s.metric.scale)), tuner: tuner{rejection: 1 - acceptance}}
-	s.stepSize, s.stalls, s.halvingLimit, s.started, s.cached = 1, 0, 0, false, false
+	s.stepSize, s.stalls, s.started, s.cached = 1, 0, false, false
 }
 
 // Adapt tunes the sampler after warm-up step number done, which runs from 1 to
@@ -71,7 +71,7 @@ func (s *Sampler) Adapt(done, total int) {
 	}
 
 	if w.frozen {
-		w.history, s.halvingLimit = history{}, maxRefinements
+		w.history = history{}
 	} else {
 		s.depthLimit = min(maxDepth, firstDepthLimit+int(maxDepth*progress))
 	}
